@@ -1,0 +1,71 @@
+"""Link prediction with a GNN on the line graph, in one pass.
+
+Names are imported on first use, so that `import dgl_slr` does not load torch.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dgl_slr import _dgl
+from dgl_slr._errors import InputError, Notice
+
+if TYPE_CHECKING:
+    from dgl_slr import datasets, encodings, evaluation, nn, transforms
+    from dgl_slr.evaluation import evaluate, sample_negatives, split_links
+    from dgl_slr.graph import (
+        GraphTooLargeError,
+        Network,
+        adjoint_graph,
+        as_network,
+        dual_hypergraph,
+        line_graph,
+        read_graph,
+    )
+    from dgl_slr.predictors import SLR, NotFittedError, Predictor, load, make_predictor
+
+__version__ = "0.1.0"
+__all__ = [
+    "SLR",
+    "GraphTooLargeError",
+    "InputError",
+    "Network",
+    "NotFittedError",
+    "Notice",
+    "Predictor",
+    "adjoint_graph",
+    "as_network",
+    "datasets",
+    "dual_hypergraph",
+    "encodings",
+    "evaluate",
+    "evaluation",
+    "line_graph",
+    "load",
+    "make_predictor",
+    "nn",
+    "read_graph",
+    "sample_negatives",
+    "split_links",
+    "transforms",
+]
+
+_MODULES = ("datasets", "encodings", "evaluation", "nn", "transforms")
+
+_dgl.prepare()
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"dgl_slr.{name}")
+    if name in __all__:
+        for layer in ("graph", "encodings", "evaluation", "predictors"):
+            module = import_module(f"dgl_slr.{layer}")
+            if name in module.__all__:
+                return globals().setdefault(name, getattr(module, name))
+    raise AttributeError(f"module 'dgl_slr' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,40 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from dgl_slr._errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_destination(path: PathLike) -> Path:
+    """Return the file that `path` leads to, or raise if it plainly cannot be written."""
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is not a regular file")
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: the folder {target.parent} does not exist")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: the folder {target.parent} is read-only")
+    return target
+
+
+def write_whole(path: PathLike, content: bytes) -> None:
+    """Replace `path` in one step, so that a failure leaves the old file as it was."""
+    target = check_destination(path)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with open(partial, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    finally:
+        partial.unlink(missing_ok=True)

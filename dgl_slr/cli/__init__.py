@@ -1,0 +1,1 @@
+"""The `dgl-slr` command."""

@@ -1,0 +1,83 @@
+"""The fourteen graphs of the SLRGNN paper, collected by Zhang and Chen (2018) and Cai et al. (2021)."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pooch
+import scipy.io
+import scipy.sparse as sp
+
+from dgl_slr._errors import InputError, one_of
+from dgl_slr._files import PathLike
+from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.network import Network
+
+BASE_URL = "https://raw.githubusercontent.com/LeiCaiwsu/LGLP/dd99d26ea1ad0ab9571d55086b4399cb91915388/LGLP/Python/data/"
+SHA256 = {
+    "BUP": "1af9cc0aa0435b428c7c3741db9d0b93c0bf3c3a4c35f53acd68cdb3fcf0f31a",
+    "Celegans": "450bb6f3ca833a65f53ee59103945ef87da70de2c6d262b1a760b9eefce287d6",
+    "USAir": "6b48a37e2bb398234e5383787c30dca087de704366a2b7b05d64cc2f53210e0b",
+    "SMG": "5d57f65204415e3e6ebb174fd60ba960dc1cd0012cd8a34336c03228e8d058f0",
+    "EML": "fc7268516772925a7c4b1ded3bcbbfb4ea76771d5b2e53713a1c3d17727f93d7",
+    "NSC": "c69258a674e13115e34ec11343c92f352bcec635baf3fe40f0adf6e8a5037019",
+    "YST": "f8cc10d33a89c179c33e7f4e6d891a5f5d7bcec678cf299f06b5595eeac92d2b",
+    "Power": "87d7b9d5449b6a18fad4fdd662efd33be84c805ea66692f9e2e0791569c5a478",
+    "KHN": "42b87520e383b79843a794f0d1b7f1da2ab184d0ccee2b4c9b2ea278892ae69b",
+    "ADV": "a5eb8821ebad6cb02b6f9249a7d57ec6f40ffc5a9bcbd7504ff01c1cdbbeeaef",
+    "LDG": "7b584c4cd0238bcc3a384f6c640323c26d81256be535b5a630a6ef507f39c04e",
+    "HPD": "e124f285b5c3fb03571863d53b8a10417138bf7faf8d2500f006b91a791779c1",
+    "GRQ": "5ab628000deba3f8960879f4bbcaeb1ca7dd852824c51bfab02b7fbeb6837c8e",
+    "ZWL": "e9102b20c8571b6ac0bb2744ebfad07eb3376445cf5ff55b0bfe80f5c716308b",
+}
+NAMES = tuple(SHA256)
+
+
+def load(name: str, *, folder: PathLike | None = None) -> Network:
+    """One of the graphs in `NAMES`, in any letter case.
+
+    Parameters
+    ----------
+    name : str
+    folder : str or path, optional
+        A local folder that holds the .mat files, directly or under `graphs/`. The default is the environment
+        variable `DGL_SLR_DATA`. Without either, the file is downloaded once into the user's cache folder,
+        or into `DGL_SLR_CACHE`. Its checksum is verified either way.
+    """
+    name = {known.lower(): known for known in NAMES}.get(str(name).lower(), name)
+    one_of("the data set", name, NAMES)
+    # The source's NSC.mat is USAir with padding. The paper's NSC is NS.mat without its isolated nodes.
+    file_name = "NS.mat" if name == "NSC" else f"{name}.mat"
+    folder = folder or os.environ.get("DGL_SLR_DATA")
+    path = _find(Path(folder).expanduser(), file_name, SHA256[name]) if folder else _download(file_name, SHA256[name])
+    matrix = sp.coo_array(scipy.io.loadmat(path)["net"])
+    edges, num_nodes = np.sort(np.stack([matrix.row, matrix.col], axis=1)), matrix.shape[0]
+    ends = np.unique(edges[first_edges(edges, num_nodes)], axis=0)
+    if name == "NSC":
+        nodes, ends = np.unique(ends, return_inverse=True)
+        num_nodes = len(nodes)
+    return Network(Links(num_nodes, ends))
+
+
+def _find(folder: Path, file_name: str, checksum: str) -> Path:
+    for path in (folder / file_name, folder / "graphs" / file_name):
+        if path.is_file():
+            if pooch.file_hash(str(path)) != checksum:
+                raise InputError(f"{path} is not the published file: its checksum differs")
+            return path
+    raise InputError(f"{file_name} is not in {folder} or in its folder graphs; get it from {BASE_URL}{file_name}")
+
+
+def _download(file_name: str, checksum: str) -> Path:
+    cache, url = os.environ.get("DGL_SLR_CACHE") or pooch.os_cache("dgl_slr"), BASE_URL + file_name
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{checksum}", file_name, cache))
+    except ValueError:
+        raise OSError(f"the download of {url} has the wrong checksum, and was discarded") from None
+    except OSError as error:
+        raise OSError(
+            f"could not download {url} to {cache} ({type(error).__name__}). "
+            "To work offline, put the file in a folder and name that in DGL_SLR_DATA"
+        ) from error

@@ -1,0 +1,5 @@
+"""Structural encodings of nodes, links and pairs."""
+
+from dgl_slr.encodings.pairs import PairEncoder
+
+__all__ = ["PairEncoder"]

@@ -1,0 +1,113 @@
+"""Everything that `nn.SLRNet` reads of one graph: inputs for its nodes and links, and an encoding of any pair."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dgl_slr.encodings import nodes, paths, similar, smoothing, walks
+from dgl_slr.graph.incidence import Incidence
+from dgl_slr.graph.links import Links
+
+RESOLUTION = 512  # Walk probabilities under one in this many are dropped.
+FEATURE_HOPS = (0, 1, 2, 4)
+NUM_FEATURE_INPUTS = 4  # The leading feature columns, which nodes also start from.
+_RETURN_LENGTHS = [0, 1, 2, 6]  # 4, 5, 6 and 10 steps.
+
+
+class GraphInputs(NamedTuple):
+    incidence: Incidence
+    nodes: Tensor  # [nodes, node width]
+    links: Tensor  # [links, link width]
+
+
+class PairInputs(NamedTuple):
+    """Some pairs, grouped by their first node. Row i is the caller's pair `order[i]`."""
+
+    order: Tensor  # [pairs]
+    pairs: Tensor  # [pairs, 2]
+    encoding: Tensor  # [pairs, pair width]
+    returns: Tensor  # [pairs, 2] Σ 1 / deg(w) over paths u-w-v, and Σ 1 / (deg a deg b) over paths u-a-b-v.
+    owners: Tensor  # [triangles] The row of the pair that closes each triangle.
+    sides: Tensor  # [2, triangles] Its other two links.
+
+
+class PairEncoder:
+    """The structure of one graph, prepared once so that any pair can be encoded on its own.
+
+    Parameters
+    ----------
+    links : Links
+    features : ndarray [nodes, d], optional
+        Dense node features of a common scale.
+    device : torch.device or str
+        Where the tensors go. The graph kernels run on the CPU.
+    """
+
+    def __init__(self, links: Links, features: np.ndarray | None = None, *, device: torch.device | str = "cpu") -> None:
+        self.links, self.device = links, device
+        self._root = np.maximum(links.degree, 1) ** -0.5
+        self._upward = paths.upward_rows(links)
+        self._walks = walks.Walks(links, RESOLUTION)
+        self._matches = similar.Matches(links)
+        node_inputs, link_inputs = nodes.statistics(links)
+        returning = self._walks.between(np.arange(links.num_nodes).repeat(2).reshape(-1, 2))
+        columns = [node_inputs, np.log(returning[:, _RETURN_LENGTHS] + 1e-6) / 4 + 2]
+        self._cosines = None
+        if features is not None:
+            self._cosines = smoothing.Cosines(links, features, FEATURE_HOPS)
+            leading = np.zeros((links.num_nodes, NUM_FEATURE_INPUTS), np.float32)
+            leading[:, : features.shape[1]] = np.arcsinh(features[:, :NUM_FEATURE_INPUTS])
+            columns += [self._cosines.lengths, leading]
+        self.graph = GraphInputs(Incidence(links, device), self._put(np.hstack(columns)), self._put(link_inputs))
+
+    @staticmethod
+    def widths(with_features: bool) -> tuple[int, int, int]:
+        """The number of inputs of a node, a link and a pair."""
+        extra = len(FEATURE_HOPS) if with_features else 0
+        node = nodes.NUM_NODE_STATISTICS + len(_RETURN_LENGTHS) + extra + NUM_FEATURE_INPUTS * with_features
+        return node, nodes.NUM_LINK_STATISTICS, 12 + walks.NUM_LENGTHS + similar.NUM_VOTES + extra
+
+    def __call__(self, pairs: np.ndarray) -> PairInputs:
+        """Encode pairs [n, 2] of node numbers. A pair that is a link is encoded as if that link were missing."""
+        links = self.links
+        pairs, order = paths.group_pairs(pairs)
+        u, v = pairs.T
+        triangles = paths.common_neighbors(links, pairs)
+        three, linked = paths.three_step_paths(links, self._root, pairs)
+        long = self._walks.between(pairs)
+        if linked.any():
+            long[linked] = walks.between_without_link(links, RESOLUTION, pairs[linked])
+        first, second = links.degree[u] - linked, links.degree[v] - linked
+        lower = np.minimum(first, second)
+        connected = (links.component[u] == links.component[v]) & (lower > 0)
+        allocation = triangles.total(self._root, power=2)
+        counts = [
+            triangles.sizes,
+            triangles.total(self._root),
+            paths.links_among(self._upward, triangles),
+            three[:, 0],
+            lower,
+            np.maximum(first, second),
+        ]
+        # A probability enters as log(1 + p / floor), like a count.
+        logged = [*counts, allocation * 1e3, three[:, 1] * 1e3, three[:, 2] * 1e5, *(long.T * 1e8)]
+        plain = [triangles.sizes > 0, triangles.sizes / np.maximum(lower, 1), connected, *self._matches.votes(pairs)]
+        if self._cosines is not None:
+            plain.extend(self._cosines.between(pairs).T)
+        encoding = self._put(np.stack(logged + plain, dtype=np.float32))
+        encoding[: len(logged)].add_(1).log_().mul_(0.25)
+        return PairInputs(
+            self._put(order),
+            self._put(pairs),
+            encoding.T,
+            self._put(np.stack([allocation, three[:, 2]], axis=1, dtype=np.float32)),
+            self._put(np.arange(len(pairs)).repeat(triangles.sizes)),
+            self._put(triangles.sides.T),
+        )
+
+    def _put(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(np.ascontiguousarray(array), device=self.device)

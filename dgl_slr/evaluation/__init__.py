@@ -1,0 +1,18 @@
+"""Splits, negatives and metrics."""
+
+from dgl_slr.evaluation.evaluate import evaluate
+from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
+from dgl_slr.evaluation.negatives import sample_negatives
+from dgl_slr.evaluation.splits import Holdout, Split, split_links
+
+__all__ = [
+    "Holdout",
+    "Split",
+    "auc",
+    "average_precision",
+    "evaluate",
+    "hits_at_k",
+    "mrr",
+    "sample_negatives",
+    "split_links",
+]

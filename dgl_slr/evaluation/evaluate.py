@@ -1,0 +1,43 @@
+"""Scoring a fitted model on the test links of a split."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from dgl_slr._errors import InputError
+from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
+from dgl_slr.evaluation.splits import Split
+from dgl_slr.graph.network import Network
+
+
+class LinkModel(Protocol):
+    """What `evaluate` needs of a model."""
+
+    @property
+    def network(self) -> Network: ...
+
+    def predict(self, pairs: Any) -> np.ndarray: ...
+
+
+def evaluate(model: LinkModel, split: Split, *, hits: Sequence[int] = (20, 50, 100)) -> dict[str, float]:
+    """AUC, AP, Hits@K and MRR of a fitted model on `split.test`, each from 0 to 1.
+
+    Every test link is ranked against all test negatives. A model whose graph holds a test link is refused.
+
+    Returns
+    -------
+    dict
+        With the keys "auc", "ap", "hits@K" for each K in `hits`, and "mrr".
+    """
+    network, test = model.network, split.test
+    if not len(test.pos):
+        raise InputError("the split has no test links; make it with test above 0")
+    seen = int((network.links.find(network.pair_numbers(test.pos)) >= 0).sum())
+    if seen:
+        raise InputError(f"the model was fitted on {seen:,} of the {len(test.pos):,} test links; fit it on split.train")
+    pos, neg = np.split(model.predict(np.concatenate([test.pos, test.neg])), [len(test.pos)])
+    at_k = {f"hits@{k}": hits_at_k(pos, neg, k) for k in hits}
+    return {"auc": auc(pos, neg), "ap": average_precision(pos, neg), **at_k, "mrr": mrr(pos, neg)}

@@ -1,0 +1,104 @@
+"""Which columns of a table hold a link's two ends."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dgl_slr._errors import InputError
+
+Column = str | int
+
+_OPPOSITES = [
+    ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "tgt"), ("src", "dest"),
+    ("source", "destination"), ("origin", "destination"), ("head", "tail"), ("sender", "receiver"),
+    ("sender", "recipient"), ("start", "end"), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"),
+]  # fmt: skip
+_NODE_WORDS = {"node", "id", "name", "vertex", "user", "person", "author", "protein", "gene", "interactor", "label"}
+_NUMBER = re.compile(r"[+-]?(\d[\d., \u00a0]*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+def is_number(cell: object) -> bool:
+    return bool(_NUMBER.fullmatch(str(cell)))
+
+
+def words(name: object) -> list[str]:
+    """The lower-case words and numbers in a column name: `FromNodeId` gives from, node, id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+
+
+def named_endpoints(names: Sequence[object], strict: bool = False) -> list[tuple[int, int]]:
+    """The pairs of columns whose names differ only as two ends do, such as `node_1` and `node_2`.
+
+    Only the most telling kind of difference counts. With `strict`, names that could as well be ids are
+    passed over: `a` and `b`, or `n1` and `n2`.
+    """
+    split = [[] if is_number(name) else words(name) for name in names]
+    for first, second in _OPPOSITES:
+        found = []
+        for i, name in enumerate(split):
+            if first in name and not (strict and len(first) == 1 and not _NODE_WORDS & set(name)):
+                partner = [second if word == first else word for word in name]
+                found += [(i, j) for j, other in enumerate(split) if other == partner]
+        if found:
+            return found
+    return []
+
+
+def weight_column(table: pd.DataFrame) -> int | None:
+    """The position of a column called weight, beside two others."""
+    found = [i for i, name in enumerate(table.columns) if words(name) == ["weight"]]
+    return found[0] if found and table.shape[1] > 2 else None
+
+
+def endpoint_columns(table: pd.DataFrame, source: Column | None, target: Column | None) -> tuple[int, int]:
+    """The positions of the endpoint columns: as given, as named, or the first two if nothing speaks against it."""
+    if (source is None) != (target is None):
+        raise InputError("give both source and target, or neither")
+    if source is not None and target is not None:
+        chosen = _position(table, source), _position(table, target)
+        if chosen[0] == chosen[1]:
+            raise InputError(f"source and target are the same column, {source!r}")
+        return chosen
+    if table.shape[1] < 2:
+        raise InputError(f"an edge list needs two columns, but this one has {table.shape[1]}")
+    named = named_endpoints(list(table.columns))
+    if len(named) == 1:
+        return named[0]
+    others = [i for i in range(table.shape[1]) if i != weight_column(table)]
+    if len(others) == 2 or (not named and _starts_with_endpoints(table.iloc[:5000, others].astype(str))):
+        return others[0], others[1]
+    raise InputError(
+        f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
+        "Name two with source= and target= (--source and --target on the command line)"
+    )
+
+
+def _listing(table: pd.DataFrame) -> str:
+    return ", ".join(map(repr, table.columns.tolist()))
+
+
+def _position(table: pd.DataFrame, column: Column) -> int:
+    names = table.columns.tolist()
+    matches = [i for i, name in enumerate(names) if name == column]
+    matches = matches or [i for i, name in enumerate(names) if words(name) == words(column)]
+    if len(matches) == 1:
+        return matches[0]
+    if not matches and str(column).isdecimal() and int(column) < len(names):
+        return int(column)
+    problem = "more than one column is called" if matches else "there is no column"
+    raise InputError(f"{problem} {column!r}. The columns are {_listing(table)}, or their numbers from 0")
+
+
+def _starts_with_endpoints(sample: pd.DataFrame) -> bool:
+    """Whether the first two of three or more columns look like ends, and not like a row id or an attribute."""
+    first, second, *rest = (set(sample.iloc[:, i]) - {""} for i in range(sample.shape[1]))
+    textual = not all(map(is_number, first | second))
+    if textual and all(is_number(cell) for column in rest for cell in column):
+        return not all(map(is_number, first)) and not all(map(is_number, second))
+    row_ids = len(first) == len(sample) and bool(second & rest[0])
+    return bool(first & second) and not row_ids

@@ -1,0 +1,59 @@
+"""The node-by-link incidence matrix B as a differentiable torch operator.
+
+The line graph's adjacency is BᵀB - 2I, so a sum over a link's line-graph neighbours costs O(links).
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from dgl_slr.graph.links import Links
+
+Bags = tuple[Tensor, Tensor]  # The rows to add up, and where each output's rows start.
+
+
+class _SumBags(torch.autograd.Function):
+    """A 0/1 sparse product whose backward pass is the product with a transpose that is already sorted."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, bags: Bags, transpose: Bags) -> Tensor:
+        ctx.bags = transpose, bags
+        # A detached table takes embedding_bag's fast path, which keeps nothing for a backward pass.
+        table = values.detach().flatten(1) if values.dim() > 1 else values.detach()[:, None]
+        sums = embedding_bag(bags[0], table.contiguous(), bags[1], mode="sum", include_last_offset=True)
+        return sums.resize_(len(sums), *values.shape[1:])  # Unlike a view, this may be changed in place.
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        return _SumBags.apply(grad, *ctx.bags), None, None
+
+
+class Incidence:
+    """Moves values between the nodes and the links of one graph, on one device.
+
+    Attributes
+    ----------
+    ends : Tensor [links, 2]
+    degree : Tensor [nodes]
+    """
+
+    def __init__(self, links: Links, device: torch.device | str = "cpu") -> None:
+        start, _, link = links.csr
+        # The operator is cached, so tensors made during inference must stay usable in training.
+        with torch.inference_mode(False):
+            self.ends = torch.as_tensor(links.ends, device=device)
+            self.degree = torch.as_tensor(links.degree, device=device)
+            self._of_node = torch.as_tensor(link, device=device).long(), torch.as_tensor(start, device=device)
+            self._of_link = self.ends.flatten(), torch.arange(0, 2 * len(links) + 1, 2, device=device)
+
+    def to_nodes(self, values: Tensor) -> Tensor:
+        """B x: for each node, the sum over its links. [links, *] to [nodes, *]."""
+        return _SumBags.apply(values, self._of_node, self._of_link)
+
+    def to_links(self, values: Tensor) -> Tensor:
+        """Bᵀ x: for each link, the sum over its two ends. [nodes, *] to [links, *]."""
+        return _SumBags.apply(values, self._of_link, self._of_node)

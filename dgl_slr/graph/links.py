@@ -1,0 +1,105 @@
+"""The simple undirected graph that every algorithm here works on, as flat arrays."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+
+from dgl_slr._errors import InputError
+
+
+def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
+    """One int64 for each row of `pairs`, the same for (u, v) and (v, u)."""
+    first, second = pairs.astype(np.int64, copy=False).T
+    return np.minimum(first, second) * num_nodes + np.maximum(first, second)
+
+
+def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
+    """The inverse of `pair_keys`, with the lower node first."""
+    return np.stack(np.divmod(keys, num_nodes), axis=1)
+
+
+def first_edges(edges: np.ndarray, num_nodes: int) -> np.ndarray:
+    """The ascending ids of the edges that are no loop and bring a link for the first time."""
+    repeated = pd.Index(pair_keys(edges, num_nodes)).duplicated()
+    return np.flatnonzero(~repeated & (edges[:, 0] != edges[:, 1]))
+
+
+class Links:
+    """The links of a simple undirected graph. Derived arrays are built on first use.
+
+    Parameters
+    ----------
+    num_nodes : int
+        Nodes are 0 to `num_nodes - 1`.
+    ends : ndarray [links, 2]
+        Each link once, without loops. Row numbers are link ids.
+    """
+
+    def __init__(self, num_nodes: int, ends: np.ndarray) -> None:
+        self.num_nodes = int(num_nodes)
+        self.ends = np.ascontiguousarray(ends, dtype=np.int64).reshape(-1, 2)
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __getitem__(self, rows: np.ndarray) -> Links:
+        """The same nodes with only the chosen links."""
+        return Links(self.num_nodes, self.ends[rows])
+
+    @property
+    def num_non_links(self) -> int:
+        return self.num_nodes * (self.num_nodes - 1) // 2 - len(self)
+
+    @cached_property
+    def degree(self) -> np.ndarray:
+        return np.bincount(self.ends.ravel(), minlength=self.num_nodes)
+
+    @cached_property
+    def csr(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`start` (int64), `neighbor` and `link` (int32): node u's sorted neighbours and the links to them
+        stand at `start[u]:start[u + 1]`."""
+        ids = np.arange(len(self), dtype=np.int32).repeat(2)
+        table = sp.csr_array((ids, (self.ends.ravel(), self.ends[:, ::-1].ravel())), shape=(self.num_nodes,) * 2)
+        table.sort_indices()
+        return table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data
+
+    @cached_property
+    def matrix(self) -> sp.csr_array:
+        """The symmetric adjacency matrix."""
+        start, neighbor, _ = self.csr
+        ones = np.ones(len(neighbor), np.float32)
+        return sp.csr_array((ones, neighbor, start.astype(np.int32)), shape=(self.num_nodes,) * 2)
+
+    @cached_property
+    def component(self) -> np.ndarray:
+        """The number of each node's connected component."""
+        # On a symmetric matrix strong components are the components, and need no transpose.
+        return connected_components(self.matrix, connection="strong")[1]
+
+    @cached_property
+    def _keys(self) -> pd.Index:
+        return pd.Index(pair_keys(self.ends, self.num_nodes))
+
+    def find(self, pairs: np.ndarray) -> np.ndarray:
+        """The link id of each pair, or -1 for a pair that is no link."""
+        return self._keys.get_indexer(pair_keys(pairs, self.num_nodes))
+
+    def is_new(self, pairs: np.ndarray) -> np.ndarray:
+        """Which pairs are neither a link nor a node with itself."""
+        return (self.find(pairs) < 0) & (pairs[:, 0] != pairs[:, 1])
+
+    def checked_pairs(self, pairs: Any) -> np.ndarray:
+        """A tensor, array or list of pairs of node numbers as int64 [n, 2]. The kernels do not check bounds."""
+        array = np.asarray(pairs.cpu() if hasattr(pairs, "cpu") else pairs)
+        if array.size and (array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iu"):
+            raise InputError(f"pairs must be integers of shape [n, 2], got {array.dtype} of shape {list(array.shape)}")
+        outside = array[(array < 0) | (array >= self.num_nodes)]
+        if len(outside):
+            raise InputError(f"pairs hold the node {outside[0]}, but the graph's nodes are 0 to {self.num_nodes - 1}")
+        return np.ascontiguousarray(array, np.int64).reshape(-1, 2)

@@ -1,0 +1,103 @@
+"""The best new links, streamed in blocks so that no n-by-n array is ever held."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from dgl_slr._progress import progress
+from dgl_slr.graph.links import Links, key_pairs, pair_keys
+from dgl_slr.predictors.shortlist import Shortlist
+
+EXHAUSTIVE_PAIRS = 5_000_000  # Up to this many candidates all are scored: every pair of about 3,100 nodes.
+_BLOCK_PAIRS = 500_000
+_PER_NODE = 200
+
+Scorer = Callable[[np.ndarray], np.ndarray]
+
+
+def blocks(costs: np.ndarray, limit: int) -> list[slice]:
+    """Cut a sequence into runs whose costs add up to about `limit`."""
+    totals = costs.cumsum()
+    cuts = np.searchsorted(totals, np.arange(limit, totals[-1] if len(costs) else 0, limit), side="right")
+    edges = np.unique([0, *cuts, len(costs)])
+    return [slice(first, stop) for first, stop in zip(edges[:-1], edges[1:], strict=True)]
+
+
+class Ranking:
+    """Ranks the non-links of one graph. Equal scores stand in node order.
+
+    Parameters
+    ----------
+    links : Links
+    score : callable
+        From pairs [n, 2] to scores [n].
+    among : ndarray
+        The ascending nodes that may be proposed.
+    exhaustive : bool or None
+        Score every candidate, or only shortlists. None decides by `EXHAUSTIVE_PAIRS`.
+    show : bool
+        Show progress.
+    """
+
+    def __init__(self, links: Links, score: Scorer, among: np.ndarray, exhaustive: bool | None, show: bool) -> None:
+        self.links, self.score, self.among, self.exhaustive, self.show = links, score, among, exhaustive, show
+
+    def overall(self, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The k best pairs inside `among`, and their scores."""
+        n, count = self.links.num_nodes, len(self.among)
+        if self._scores_all(count * (count - 1) // 2):
+            candidates = self._everything(self.among, np.arange(1, count + 1))
+        else:
+            # Nodes of high degree have more new links, so they get more of the budget. It exceeds 2k pairs
+            # however the lists overlap.
+            degree = self.links.degree[self.among] + 1
+            budget = max(min(EXHAUSTIVE_PAIRS, 10 * int(degree.sum())), 4 * int(degree.sum()), 10 * k)
+            candidates = self._shortlisted(
+                self.among, budget * degree // (2 * degree.sum()) + budget // (2 * count) + 1
+            )
+        keys, scores = np.empty(0, np.int64), np.empty(0, np.float32)
+        for pairs in candidates:
+            fresh = self.score(pairs)
+            good = fresh >= scores[-1] if len(scores) == k else slice(None)
+            keys, first = np.unique(np.concatenate([keys, pair_keys(pairs[good], n)]), return_index=True)
+            scores = np.concatenate([scores, fresh[good]])[first]
+            best = np.argsort(-scores, kind="stable")[:k]
+            keys, scores = keys[best], scores[best]
+        return key_pairs(keys, n), scores
+
+    def for_nodes(self, sources: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The k best partners in `among` of each of the distinct `sources`, in the order of those."""
+        if self._scores_all(len(sources) * len(self.among)):
+            candidates = self._everything(sources, np.zeros(len(sources), np.int64))
+        else:
+            size = max(_PER_NODE, 10 * k, EXHAUSTIVE_PAIRS // 5 // max(len(sources), 1))
+            candidates = self._shortlisted(sources, np.full(len(sources), size))
+        found = [(np.empty((0, 2), np.int64), np.empty(0, np.float32))]
+        for pairs in candidates:
+            scores = self.score(pairs)
+            starts = np.flatnonzero(np.diff(pairs[:, 0], prepend=-1))
+            sizes = np.diff(starts, append=len(pairs))
+            order = np.lexsort((pairs[:, 1], -scores, starts.repeat(sizes)))
+            best = order[np.arange(len(pairs)) - starts.repeat(sizes) < k]
+            found.append((pairs[best], scores[best]))
+        return np.concatenate([pairs for pairs, _ in found]), np.concatenate([scores for _, scores in found])
+
+    def _scores_all(self, num_candidates: int) -> bool:
+        return num_candidates <= EXHAUSTIVE_PAIRS if self.exhaustive is None else self.exhaustive
+
+    def _everything(self, sources: np.ndarray, firsts: np.ndarray) -> Iterator[np.ndarray]:
+        """Blocks of the new pairs of each `sources[i]` with `among[firsts[i]:]`."""
+        sizes = len(self.among) - firsts
+        for rows in progress(blocks(sizes, _BLOCK_PAIRS), "Ranking", self.show):
+            places = np.arange(sizes[rows].sum()) - (sizes[rows].cumsum() - len(self.among)).repeat(sizes[rows])
+            pairs = np.stack([sources[rows].repeat(sizes[rows]), self.among[places]], axis=1)
+            yield pairs[self.links.is_new(pairs)]
+
+    def _shortlisted(self, sources: np.ndarray, sizes: np.ndarray) -> Iterator[np.ndarray]:
+        allowed = np.zeros(self.links.num_nodes, bool)
+        allowed[self.among] = True
+        shortlist, sizes = Shortlist(self.links, allowed), np.minimum(sizes, len(self.among))
+        for rows in progress(blocks(sizes, _BLOCK_PAIRS), "Ranking", self.show):
+            yield shortlist.pairs(sources[rows], sizes[rows])

@@ -1,0 +1,174 @@
+"""The default predictor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils import clip_grad_norm_
+
+from dgl_slr._errors import counted, notice, whole_number
+from dgl_slr._progress import progress
+from dgl_slr.encodings.features import FeatureMap
+from dgl_slr.encodings.pairs import PairEncoder
+from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.links import Links
+from dgl_slr.nn.slr_net import SLRNet, States
+from dgl_slr.predictors import storage
+from dgl_slr.predictors.base import Data, Predictor
+from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.training import seeded, set_weights, weights_of
+from dgl_slr.predictors.views import Batch, View, folds, make_view
+
+_FEW_LINKS = 50
+_VALIDATION_SHARE = 0.05
+_CHECKPOINTS = 8
+_OVERFIT = 1.02  # An earlier checkpoint replaces the last one only if its validation loss is this much lower.
+_LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.05
+
+
+class SLR(Predictor):
+    """One pass of a GNN over the line graph, read by each pair together with its own structural encoding.
+
+    A score is the log of how much likelier the pair is to be a missing link than a pair drawn at random.
+
+    Parameters
+    ----------
+    hidden_feats, num_layers : int
+        The size of the `nn.SLRNet`.
+    steps : int, optional
+        Passes over a training view. By default 60 to 300: most on graphs of 2,000 to 20,000 links.
+    views : int, optional
+        Copies of the graph to train on, each with a tenth of the links hidden. By default 4 to 40.
+    seed, device, progress
+        As in `Predictor`.
+
+    Attributes
+    ----------
+    net : nn.SLRNet
+        After `fit`.
+    history : DataFrame
+        After `fit`: step, training loss and validation loss at each checkpoint.
+    """
+
+    name = "slr"
+    uses_features = True
+
+    def __init__(
+        self,
+        *,
+        hidden_feats: int = 32,
+        num_layers: int = 2,
+        steps: int | None = None,
+        views: int | None = None,
+        seed: int = 0,
+        device: str = "auto",
+        progress: bool = True,
+    ) -> None:
+        super().__init__(seed=seed, device=device, progress=progress)
+        self.hidden_feats, self.num_layers, self.steps, self.views = hidden_feats, num_layers, steps, views
+
+    def _fit(self, data: Data, val: Holdout | None) -> None:
+        links, rng = data.links, np.random.default_rng(self.seed)
+        steps = (
+            int(np.clip(min(7 * len(links) ** 0.5, 6e6 / len(links)), 60, 300)) if self.steps is None else self.steps
+        )
+        num_views = int(np.clip(400_000 // len(links), 4, 40)) if self.views is None else self.views
+        steps, num_views = whole_number("steps", steps), whole_number("views", num_views)
+        if len(links) < _FEW_LINKS:
+            notice(
+                f"The graph has only {counted(len(links), 'link')}, which is little to learn from; scores are rough."
+            )
+        self._build(None if data.features is None else FeatureMap.fit(data.features))
+        encoder = self._encoder_for(data)
+
+        def view_without(ids: np.ndarray) -> View:
+            return make_view(encoder(links[np.delete(np.arange(len(links)), ids)]), links.ends[ids], links.is_new, rng)
+
+        # Validation links are never a training target.
+        reserved = 0 if val or len(links) < _FEW_LINKS else round(_VALIDATION_SHARE * len(links))
+        held_out, targets = np.split(rng.permutation(len(links)), [reserved])
+        hidden = folds(targets, rng)
+        views = [view_without(next(hidden)) for _ in progress(range(min(num_views, steps)), "Encoding", self.progress)]
+        validation = view_without(held_out) if reserved else None
+        if val:
+            known = Links(links.num_nodes, np.concatenate([links.ends, val.pos]))
+            validation = make_view(encoder(links), val.pos, known.is_new, rng)
+        self._train(views, validation, steps)
+
+    def _train(self, views: list[View], validation: View | None, steps: int) -> None:
+        """Each step is one pass over a view's line graph, during which the readout learns from every batch."""
+        line_pass, readout = self.net.line_pass, self.net.readout
+        line_pass.standardize.fit(views[0].graph.nodes)
+        readout.standardize.fit(views[0].batches[0].inputs.encoding)
+        # On a small graph the line-graph pass could learn to recognise single nodes, so it is held back more.
+        decays = {line_pass: max(_WEIGHT_DECAY, 1500 / max(len(views[0].graph.links), 300)), readout: _WEIGHT_DECAY}
+        optimizers = {
+            part: torch.optim.AdamW(part.parameters(), weight_decay=decays[part], fused=True) for part in decays
+        }
+
+        def update(part: torch.nn.Module, done: float) -> None:
+            clip_grad_norm_(optimizers[part].param_groups[0]["params"], 1.0, foreach=True)
+            optimizers[part].param_groups[0]["lr"] = _LEARNING_RATE * min(10 * done, (1 + np.cos(np.pi * done)) / 2)
+            optimizers[part].step()
+            optimizers[part].zero_grad()
+
+        history, checkpoints, losses = [], [], []
+        for step in progress(range(steps), "Training", self.progress):
+            view, done = views[step % len(views)], (step + 0.5) / steps
+            states = line_pass(view.graph)
+            leaves = States(*(state.detach().requires_grad_() for state in states))
+            for batch in view.batches:
+                loss = self._loss(leaves, batch)
+                loss.backward()
+                update(readout, done)
+                losses.append(loss.detach())
+            torch.autograd.backward(states, [leaf.grad for leaf in leaves])
+            update(line_pass, done)
+            if (steps - 1 - step) % -(-steps // _CHECKPOINTS) == 0:
+                history.append((step + 1, float(torch.stack(losses).mean()), self._validation_loss(validation)))
+                checkpoints.append(weights_of(self.net))
+                losses.clear()
+        self.history = pd.DataFrame(history, columns=["step", "loss", "val_loss"])
+        if self.history.val_loss.iloc[-1] > _OVERFIT * self.history.val_loss.min():
+            set_weights(self.net, checkpoints[self.history.val_loss.argmin()])
+
+    def _loss(self, states: States, batch: Batch) -> Tensor:
+        return binary_cross_entropy_with_logits(self.net.readout(states, batch.inputs) - batch.offsets, batch.labels)
+
+    @torch.no_grad()
+    def _validation_loss(self, view: View | None) -> float:
+        if view is None:
+            return np.nan
+        states = self.net.line_pass(view.graph)
+        return float(np.mean([float(self._loss(states, batch)) for batch in view.batches]))
+
+    def _build(self, feature_map: FeatureMap | None) -> None:
+        self._feature_map = feature_map
+        with seeded(self.seed):
+            net = SLRNet(self.hidden_feats, self.num_layers, node_features=bool(feature_map))
+        self.net = net.to(self._torch_device())
+
+    def _encoder_for(self, data: Data) -> Callable[[Links], PairEncoder]:
+        """Encodes any links on the nodes of `data`."""
+        features = self._feature_map(data.features) if self._feature_map else None
+        return lambda links: PairEncoder(links, features, device=self._torch_device())
+
+    def _scorer(self, data: Data) -> Scorer:
+        encoded = self.net.encode(self._encoder_for(data)(data.links))
+        return lambda pairs: self.net.decode(encoded, pairs).cpu().numpy()
+
+    def _state(self) -> storage.Arrays:
+        state = {"history": self.history.to_numpy()}
+        feature_map = self._feature_map._asdict() if self._feature_map else {}
+        return state | storage.prefixed("net", weights_of(self.net)) | storage.prefixed("feature_map", feature_map)
+
+    def _restore(self, state: storage.Arrays) -> None:
+        feature_map = storage.section(state, "feature_map")
+        self._build(FeatureMap(**feature_map) if feature_map else None)
+        set_weights(self.net, storage.section(state, "net"))
+        self.history = pd.DataFrame(state["history"], columns=["step", "loss", "val_loss"]).astype({"step": int})

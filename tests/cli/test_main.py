@@ -1,0 +1,123 @@
+import io
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import karate
+
+import dgl_slr as slr
+from dgl_slr.cli.main import main
+
+GRAPH = nx.relabel_nodes(karate(), lambda node: {0: "=boss", 1: "007"}.get(node, f"n{node}"))
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command in a folder that holds edges.csv and m.slr, and returns status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    nx.to_pandas_edgelist(GRAPH).to_csv("edges.csv", index=False)
+    slr.SLR(steps=3).fit("edges.csv").save("m.slr")
+
+    def run(command):
+        with pytest.raises(SystemExit) as stop:
+            main(command.split())
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), dtype={"source": str, "target": str})
+
+
+def test_demo(run):
+    status, out, _ = run("demo -k 3")
+    aucs = {
+        row[0]: float(row[1]) for row in map(str.split, out.splitlines()) if row and row[0] in slr.predictors.METHODS
+    }
+    assert (status, list(aucs)) == (0, ["slr", "resource-allocation"])
+    assert min(aucs.values()) > 0.85
+    assert "source" in out.splitlines()[-6]
+
+
+def test_fit_then_recommend_equals_recommend_at_once(run):
+    assert run("fit edges.csv -o new.model --seed 3")[:2] == (0, "")
+    status, out, messages = run("recommend edges.csv -k 5 --seed 3")
+    assert (status, len(table(out))) == (0, 5)
+    assert "34 nodes and 78 links" in messages
+    assert run("recommend new.model -k 5")[1] == out
+
+
+def test_recommended_links_can_be_fed_back(run, tmp_path):
+    assert run("recommend m.slr --node =boss --node 007 -k 2 -o top.csv")[:2] == (0, "")
+    top, again = table((tmp_path / "top.csv").read_text()), table(run("predict m.slr top.csv")[1])
+    assert top["source"].tolist() == ["'=boss", "'=boss", "007", "007"]
+    pd.testing.assert_frame_equal(again, top, atol=1e-5)
+
+
+def test_each_and_among(run):
+    result = table(run("recommend m.slr --each -k 1 --among n16 --among n26")[1])
+    assert (len(result), set(result["target"])) == (34, {"n16", "n26"})
+
+
+@pytest.mark.parametrize("header", ["", "source,target\n", "left,right\n", "Pairs to check\n\na,b\n"])
+def test_predict_keeps_rows_and_order(run, write, header):
+    write(header + "n5,n9\n007,n2\nn5,n9\n", "pairs.csv")
+    result = table(run("predict m.slr pairs.csv")[1])
+    assert result["target"].tolist() == ["n9", "n2", "n9"]
+    assert np.allclose(result["score"], slr.load("m.slr").predict(result), atol=1e-5)
+
+
+def test_predict_on_a_grown_graph(run, write, tmp_path):
+    write((tmp_path / "edges.csv").read_text() + "new,n3\n", "grown.csv")
+    write("new,n2\n", "pairs.csv")
+    assert "line 1 has the unknown node 'new'" in run("predict m.slr pairs.csv")[2]
+    assert len(table(run("predict m.slr pairs.csv --graph grown.csv")[1])) == 1
+
+
+def test_evaluate(run):
+    status, out, _ = run("evaluate edges.csv --methods adamic-adar --test 0.3 --seed 2")
+    split = slr.split_links("edges.csv", val=0, test=0.3, seed=2)
+    expected = slr.evaluate(slr.make_predictor("adamic-adar").fit(split.train), split)
+    assert (status, table(out)["auc"].item()) == (0, round(expected["auc"], 4))
+
+
+def test_info(run):
+    assert "resource-allocation" in run("info")[1]
+    assert "SLR(" in run("info m.slr")[1]
+    assert "78" in run("info edges.csv")[1]
+
+
+def test_a_data_set_by_name(data_folder, run):
+    assert "2126" in run("info usair")[1]
+
+
+def test_a_notice_is_one_line(run, write):
+    write("a,b\nb,c\nb,a\n", "dirty.csv")
+    assert run("info dirty.csv")[2].splitlines()[0].startswith("Note: Read 3 nodes")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("recommend none.csv", "no such file"),
+        ("recommend m.slr --node zed -o out.csv", "unknown node 'zed'"),
+        ("recommend edges.csv -k 0", "-k"),
+        ("recommend edges.csv --method magic", "must be one of slr"),
+        ("recommend edges.csv --device tpu", "auto, cpu"),
+        ("recommend edges.csv -o edges.csv", "also an input"),
+        ("fit edges.csv -o nowhere/m.slr", "does not exist"),
+        ("fit edges.csv", "--output"),
+        ("predict edges.csv edges.csv", "not a dgl_slr model"),
+        ("evaluate edges.csv --test 20", "share"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_a_mistake_is_one_line_and_status_2_and_writes_nothing(run, tmp_path, command, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, out, messages = run(command)
+    errors = [line for line in messages.splitlines() if not line.startswith("Read ")]
+    assert (status, out, len(errors)) == (2, "", 1)
+    assert message in errors[0]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from helpers import karate
+
+import dgl_slr as slr
+from dgl_slr.evaluation import auc, average_precision, hits_at_k, mrr
+
+
+def test_values_worked_out_by_hand():
+    pos, neg = [5, 2], [4, 2, 1, -np.inf]
+    assert auc(pos, neg) == pytest.approx(6.5 / 8)
+    assert average_precision(pos, neg) == pytest.approx((1 + 2 / 4) / 2)
+    assert [hits_at_k(pos, neg, k) for k in (1, 2, 3, 5)] == [0.5, 0.5, 1, 1]
+    assert mrr(pos, neg) == mrr(pos, [neg, neg]) == pytest.approx((1 + 1 / 2.5) / 2)
+
+
+def test_a_constant_score_gains_nothing_from_ties():
+    pos, neg = [0], np.zeros(99)
+    assert (auc(pos, neg), hits_at_k(pos, neg, 20)) == (0.5, 0)
+    assert (mrr(pos, neg), average_precision(pos, neg)) == pytest.approx((1 / 50.5, 0.01))
+
+
+@pytest.mark.parametrize("metric", [auc, average_precision, mrr, lambda pos, neg: hits_at_k(pos, neg, 1)])
+def test_nan_and_empty_are_errors(metric):
+    with pytest.raises(slr.InputError, match="neg holds NaN, first at position 1"):
+        metric([1], [0, np.nan])
+    with pytest.raises(slr.InputError, match="pos holds no scores"):
+        metric([], [0])
+
+
+def test_evaluate_scores_the_test_links():
+    split = slr.split_links(karate(), test=0.3)
+    model = slr.make_predictor("adamic-adar").fit(split.train)
+    result = slr.evaluate(model, split, hits=[5])
+    pos, neg = model.predict(split.test.pos), model.predict(split.test.neg)
+    assert result == {
+        "auc": auc(pos, neg),
+        "ap": average_precision(pos, neg),
+        "hits@5": hits_at_k(pos, neg, 5),
+        "mrr": mrr(pos, neg),
+    }
+
+
+def test_evaluate_refuses_a_model_that_saw_the_test_links():
+    with pytest.raises(slr.InputError, match="fitted on 8 of the 8 test links"):
+        slr.evaluate(slr.make_predictor("adamic-adar").fit(karate()), slr.split_links(karate()))

@@ -1,0 +1,50 @@
+"""Small graphs and conversions that many tests use."""
+
+import dgl_slr as slr  # isort: skip (before dgl)
+
+import dgl
+import networkx as nx
+import numpy as np
+import torch
+
+from dgl_slr.graph.links import Links
+
+# Two triangles and a bridge: 8 non-links.
+BRIDGE = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (3, 5), (4, 5)]
+
+
+def karate():
+    graph = nx.empty_graph(34)
+    graph.add_edges_from(nx.karate_club_graph().edges)
+    return graph
+
+
+def links_of(graph):
+    return Links(len(graph), np.array(list(nx.convert_node_labels_to_integers(graph).edges)))
+
+
+def to_dgl(graph):
+    """Both directions of each link of a networkx graph."""
+    return slr.Network(links_of(graph)).graph
+
+
+def from_edges(edges, num_nodes=None, idtype=torch.int64):
+    source, target = torch.tensor(np.array(edges, np.int64).reshape(-1, 2).T.copy())
+    return dgl.graph((source, target), num_nodes=num_nodes, idtype=idtype)
+
+
+def messy_graph(seed, num_nodes=12, num_edges=40, idtype=torch.int64):
+    """One-way, two-way, repeated and self edges, and an isolated node."""
+    return from_edges(np.random.default_rng(seed).integers(num_nodes, size=(num_edges, 2)), num_nodes + 1, idtype)
+
+
+def pair_set(pairs):
+    return {frozenset(pair) for pair in np.asarray(pairs).tolist()}
+
+
+def named_links(network):
+    return pair_set(network.pair_labels(network.links.ends))
+
+
+def recommended(table):
+    return pair_set(table[["source", "target"]])

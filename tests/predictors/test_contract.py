@@ -1,0 +1,209 @@
+"""What every predictor promises."""
+
+import copy
+import itertools
+import random
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import BRIDGE, karate, pair_set, recommended
+
+import dgl_slr as slr
+from dgl_slr.predictors import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*little to learn from:dgl_slr.Notice")
+
+QUICK = {"slr": {"steps": 30, "views": 10}}
+NON_LINKS = np.array(list(nx.non_edges(karate())))
+
+
+def make(method, **settings):
+    return slr.make_predictor(method, **QUICK.get(method, {}), **{"device": "cpu"} | settings)
+
+
+def same(first, second):
+    return np.allclose(first, second, rtol=0, atol=1e-5)
+
+
+@pytest.fixture(scope="module", params=METHODS)
+def method(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(method):
+    return make(method).fit(karate())
+
+
+def test_a_score_stands_alone(model):
+    scores, order = model.predict(NON_LINKS), np.random.default_rng(0).permutation(len(NON_LINKS))
+    assert scores.shape == (483,)
+    assert len(set(scores)) > 3
+    assert same(np.concatenate([model.predict([pair]) for pair in NON_LINKS[:20]]), scores[:20])
+    assert same(model.predict(NON_LINKS[order]), scores[order])
+    assert same(model.predict(NON_LINKS[:, ::-1]), scores)
+
+
+def test_one_score_a_row(model):
+    pairs = [(0, 9), (1, 5), (0, 9), (0, 1)]
+    scores = model.predict(pairs)
+    assert same(scores[0], scores[2])
+    assert np.isfinite([*scores, *model.predict([(3, 3)])]).all()
+    assert model.predict([]).shape == (0,)
+    assert same(model.predict(np.array(pairs[:2])), scores[:2])
+    for form in (torch.tensor(pairs), pd.DataFrame(pairs), iter(pairs), [(str(u), str(v)) for u, v in pairs]):
+        assert same(model.predict(form), scores)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        ([(0, 99)], "unknown node 99"),
+        ([(0, -1)], "unknown node -1"),
+        ([(0, 1.5)], "1.5"),
+        ((0, 1), "row 0"),
+        (np.zeros((2, 3)), "shape"),
+    ],
+)
+def test_bad_pairs(model, pairs, message):
+    with pytest.raises(slr.InputError, match=message):
+        model.predict(pairs)
+
+
+def test_renumbering_changes_no_score(model):
+    shuffled = nx.Graph()
+    shuffled.add_nodes_from(np.random.default_rng(0).permutation(34).tolist())
+    shuffled.add_edges_from(karate().edges)
+    assert np.allclose(model.predict(NON_LINKS, graph=shuffled), model.predict(NON_LINKS), atol=1e-4)
+
+
+def test_a_grown_graph(model):
+    before, grown = model.predict(NON_LINKS), karate()
+    grown.add_edges_from([("new", 0), ("new", 9)])
+    grown.add_node("alone")
+    assert np.isfinite(model.predict([("new", 1), ("alone", 1), ("alone", "new")], graph=grown)).all()
+    assert model.predict([(0, 9)], graph=grown) != model.predict([(0, 9)])
+    assert len(model.recommend("alone", k=3, graph=grown)) == 3
+    grown.remove_edge("new", 9)
+    assert model.predict([(9, 0)], graph=grown) == pytest.approx(copy.deepcopy(model).predict([(9, 0)], graph=grown))
+    with pytest.raises(slr.InputError, match="unknown node 'new'"):
+        model.predict([("new", 1)])
+    assert same(model.predict(NON_LINKS), before)
+
+
+def test_recommend_is_brute_force(model):
+    table = model.recommend(k=25)
+    assert list(table) == ["source", "target", "score"]
+    assert same(table["score"], np.sort(model.predict(NON_LINKS))[::-1][:25])
+    assert same(table["score"], model.predict(table))
+
+
+def test_recommend_for_nodes(model):
+    table = model.recommend([9, 0, 9], k=3, among=range(20))
+    assert table["source"].tolist() == [9, 9, 9, 0, 0, 0]
+    for node, rows in table.groupby("source"):
+        options = [(node, other) for other in range(20) if other != node and other not in karate()[node]]
+        assert same(rows["score"], np.sort(model.predict(options))[::-1][:3])
+    assert recommended(model.recommend(among=[0, 1, 9])) == pair_set([(0, 9), (1, 9)])
+    assert model.recommend([]).empty
+    assert model.recommend(among=[]).empty
+
+
+def test_recommend_lists_each_non_link_once(method):
+    table = make(method).fit(BRIDGE).recommend(k=100)
+    assert len(table) == 8
+    assert recommended(table) == pair_set(list(nx.non_edges(nx.Graph(BRIDGE))))
+    assert table["score"].is_monotonic_decreasing
+
+
+def test_save_and_load_keep_scores_and_ids(method, tmp_path):
+    graph = nx.relabel_nodes(karate(), {0: "007", 1: ("a", 1), 2: "Zoë", 3: 2.5, 4: 9_000_000_000})
+    fitted = make(method).fit(graph)
+    fitted.save(tmp_path / "m.slr")
+    loaded = slr.load(tmp_path / "m.slr", device="cpu")
+    assert (type(loaded), loaded.settings) == (type(fitted), fitted.settings)
+    assert loaded.network.labels.tolist() == list(graph)
+    pd.testing.assert_frame_equal(loaded.recommend(k=500), fitted.recommend(k=500))
+    assert loaded.recommend(("a", 1), k=2)["source"].tolist() == [("a", 1)] * 2
+
+
+def test_a_fit_repeats_exactly_and_leaves_global_generators_alone(method, model):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    torch.manual_seed(123)
+    before, threads = states(), torch.get_num_threads()
+    with torch.no_grad():
+        again = make(method).fit(karate())
+    assert np.array_equal(again.predict(NON_LINKS), model.predict(NON_LINKS))
+    assert (states(), torch.get_num_threads()) == (before, threads)
+
+
+def test_chance_on_a_random_graph(method):
+    split = slr.split_links(nx.gnm_random_graph(500, 2500, seed=0), test=0.2)
+    assert slr.evaluate(make(method).fit(split.train, val=split.val), split)["auc"] == pytest.approx(0.5, abs=0.06)
+
+
+def test_it_finds_structure(method):
+    split = slr.split_links(nx.powerlaw_cluster_graph(300, 4, 0.9, seed=0), val=0, test=0.15)
+    assert slr.evaluate(make(method).fit(split.train), split)["auc"] > 0.7
+
+
+def test_other_test_links_change_nothing_in_the_model(method, tmp_path):
+    split = slr.split_links(karate(), test=0.2)
+    train = split.train.links.ends.tolist()
+    files = []
+    for hidden in (split.test.pos, split.test.neg):
+        graph = nx.empty_graph(34)
+        graph.add_edges_from(train + hidden.tolist())
+        whole = slr.as_network(graph).links
+        make(method).fit(slr.Network(whole[whole.find(np.array(train))]), val=split.val).save(tmp_path / "m.slr")
+        files.append((tmp_path / "m.slr").read_bytes())
+    assert files[0] == files[1]
+
+
+@pytest.mark.parametrize("graph", [[(0, 1), (1, 2)], [(0, 1), (2, 3)], list(itertools.combinations(range(12), 2))[1:]])
+def test_the_least_that_can_be_fitted(method, graph):
+    table = make(method).fit(graph).recommend(k=1)
+    assert len(table) == 1
+    assert np.isfinite(table["score"]).all()
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [(nx.empty_graph(5), "empty"), (nx.path_graph(2), "only one link"), (nx.complete_graph(5), "complete")],
+)
+def test_a_failed_fit_names_the_cause_and_keeps_the_model(model, graph, message):
+    before = model.predict(NON_LINKS)
+    with pytest.raises(slr.InputError, match=message):
+        model.fit(graph)
+    assert np.array_equal(model.predict(NON_LINKS), before)
+
+
+def test_a_second_fit_forgets_the_first(method, model):
+    refitted = make(method).fit(nx.cycle_graph(34))
+    refitted.predict(NON_LINKS)
+    assert np.array_equal(refitted.fit(karate()).predict(NON_LINKS), model.predict(NON_LINKS))
+
+
+def test_misuse(method, model, tmp_path):
+    with pytest.raises(slr.NotFittedError, match="call fit"):
+        make(method).predict([(0, 1)])
+    with pytest.raises(slr.InputError, match="k must be a whole number"):
+        model.recommend(k=0)
+    with pytest.raises(slr.InputError, match="device must be one of auto, cpu"):
+        make(method, device="tpu").fit(karate())
+    with pytest.raises(slr.InputError, match=r"link \(0, 1\) is also in the graph"):
+        make(method).fit(karate(), val=[(0, 1)])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_model_fitted_on_cuda_scores_alike_on_the_cpu(method, tmp_path):
+    fitted = make(method, device="cuda").fit(karate())
+    fitted.save(tmp_path / "m.slr")
+    assert np.allclose(
+        slr.load(tmp_path / "m.slr", device="cpu").predict(NON_LINKS), fitted.predict(NON_LINKS), atol=1e-3
+    )

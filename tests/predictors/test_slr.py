@@ -1,0 +1,129 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import torch
+from helpers import BRIDGE, karate, links_of, pair_set
+
+import dgl_slr as slr
+from dgl_slr.encodings import PairEncoder
+from dgl_slr.predictors import slr as slr_module
+from dgl_slr.predictors.views import make_view
+
+
+def quick(**settings):
+    return slr.SLR(**{"steps": 40, "views": 10, "device": "cpu"} | settings)
+
+
+def test_it_beats_the_heuristic_on_a_real_graph(usair):
+    split = slr.split_links(usair, val=0, test=0.2, seed=7)
+    ours, theirs = (
+        slr.evaluate(slr.make_predictor(name).fit(split.train), split) for name in ("slr", "resource-allocation")
+    )
+    assert ours["auc"] > max(theirs["auc"] + 0.01, 0.96)
+
+
+def test_it_tells_apart_pairs_whose_nodes_look_alike():
+    near, near_too, far = quick().fit(karate()).predict([(0, 2), (3, 5), (0, 4)], graph=nx.cycle_graph(8))
+    assert near == pytest.approx(near_too, abs=1e-5)
+    assert abs(near - far) > 1e-3
+
+
+def test_a_tiny_graph_gets_a_notice():
+    with pytest.warns(slr.Notice, match="only 7 links, which is little to learn from"):
+        quick(steps=2).fit(BRIDGE)
+
+
+def test_a_hub_of_50000_leaves():
+    model = quick(steps=2, views=1).fit(nx.star_graph(50_000))
+    assert np.isfinite(model.predict([(1, 2), (0, 1)])).all()
+    assert len(model.recommend(k=5)) == 5
+
+
+def test_views_hide_their_targets_and_validation_links_are_no_target(monkeypatch):
+    seen = []
+
+    def spy(encoder, hidden, is_new, rng):
+        view = make_view(encoder, hidden, is_new, rng)
+        negatives = np.concatenate([batch.inputs.pairs[batch.labels == 0] for batch in view.batches])
+        assert not pair_set(hidden) & pair_set(encoder.links.ends)
+        assert not pair_set(negatives) & pair_set(list(karate().edges))
+        seen.append(pair_set(hidden))
+        return view
+
+    monkeypatch.setattr(slr_module, "make_view", spy)
+    history = quick().fit(karate()).history
+    *training, validation = seen
+    assert set.union(*training) == pair_set(list(karate().edges)) - validation
+    assert history["step"].iloc[-1] == 40
+    assert history["loss"].iloc[-1] < history["loss"].iloc[0]
+
+
+def test_offsets_are_the_density_of_the_negatives():
+    """Weighted by the inverse of their density, the drawn negatives count every non-link once."""
+    links, rng = links_of(karate()), np.random.default_rng(0)
+    encoder, totals = PairEncoder(links[np.arange(8, 78)]), []
+    for _ in range(30):
+        for batch in make_view(encoder, links.ends[:8], links.is_new, rng).batches:
+            totals.append(torch.exp(-batch.offsets[batch.labels == 0]).sum() * 34**2 / 2 / 8)
+    assert np.mean(totals) == pytest.approx(links.num_non_links, rel=0.02)
+
+
+@pytest.fixture(scope="module")
+def communities():
+    """A graph too sparse to show its 20 groups, and each node's group."""
+    graph = nx.planted_partition_graph(20, 20, 0.12, 0.0003, seed=0)
+    return slr.split_links(graph, val=0, test=0.2), np.arange(400) // 20
+
+
+@pytest.mark.parametrize("form", ["sparse", "dense", "wide"])
+def test_features_help(communities, form, tmp_path):
+    split, group = communities
+    rng = np.random.default_rng(0)
+    features = {
+        "sparse": sp.csr_matrix(np.eye(20)[group]),
+        "dense": torch.tensor(rng.normal(size=(20, 8))[group] * [1000, 1, 1, 1, 1, 1, 1, 0] + 50),
+        "wide": (rng.random((20, 600)) < 0.05)[group],
+    }[form]
+    model = quick().fit(split.train, features)
+    assert slr.evaluate(model, split)["auc"] > slr.evaluate(quick().fit(split.train), split)["auc"] + 0.05
+    model.save(tmp_path / "m.slr")
+    assert np.array_equal(
+        slr.load(tmp_path / "m.slr", device="cpu").predict(split.test.pos), model.predict(split.test.pos)
+    )
+
+
+def test_features_follow_ids():
+    graph = nx.relabel_nodes(karate(), "n{}".format)
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(35, 3)), index=[*graph, "new"])
+    model, pairs = quick(steps=5).fit(graph, table[::-1]), [("n0", "n9")]
+    assert model.predict(pairs) == quick(steps=5).fit(graph, table[:34].to_numpy()).predict(pairs)
+    assert model.predict(pairs, graph=list(graph.edges)[::-1]) == pytest.approx(model.predict(pairs), abs=1e-4)
+    graph.add_edge("new", "n3")
+    with pytest.raises(slr.InputError, match="'new' is new.*features="):
+        model.predict(pairs, graph=graph)
+    assert np.isfinite(model.predict([("new", "n0")], graph=graph, features=table))
+    with pytest.raises(slr.InputError, match="2 columns, but had 3"):
+        model.predict(pairs, features=np.ones((34, 2)))
+
+
+@pytest.mark.parametrize(
+    ("features", "message"),
+    [
+        (np.ones((33, 2)), r"shape \[34, d\].*\[33, 2\]"),
+        (np.ones(34), r"got \[34\]"),
+        (np.where(np.arange(68).reshape(34, 2) == 11, np.nan, 1), "NaN for node 5, in column 1"),
+        (sp.csr_array(np.full((34, 1), np.inf)), "infinite value for node 0"),
+        ([["x"]] * 34, "matrix of numbers"),
+        (pd.DataFrame(np.ones((33, 2))), "node 33 has 0"),
+    ],
+)
+def test_bad_features(features, message):
+    with pytest.raises(slr.InputError, match=message):
+        quick().fit(karate(), features)
+
+
+def test_features_that_say_nothing():
+    for features in (np.zeros((34, 3)), np.ones((34, 1))):
+        assert np.isfinite(quick(steps=3).fit(karate(), features).predict([(0, 9)]))

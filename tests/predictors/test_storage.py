@@ -1,0 +1,84 @@
+import datetime
+import os
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import karate
+
+import dgl_slr as slr
+from dgl_slr.predictors import storage
+
+
+@pytest.fixture(scope="module")
+def model():
+    return slr.SLR(steps=5, device="cpu").fit(nx.relabel_nodes(karate(), "n{}".format))
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    model.save(tmp_path / "m.slr")
+    return tmp_path / "m.slr"
+
+
+def test_a_fresh_process_loads_and_refits_the_same_model(model, saved):
+    code = (
+        "import sys, dgl_slr as slr; model = slr.load(sys.argv[1]); print(model.predict([('n0', 'n9')]).item());"
+        "slr.make_predictor('adamic-adar').fit(model.network); slr.SLR(steps=5).fit(model.network).save(sys.argv[2])"
+    )
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTHONHASHSEED": "7"}
+    again = saved.with_name("again.slr")
+    output = subprocess.check_output([sys.executable, "-c", code, saved, again], env=environment)
+    assert float(output) == model.predict([("n0", "n9")]).item()
+    assert again.read_bytes() == saved.read_bytes()
+
+
+def test_the_file_is_plain_safetensors(saved):
+    assert safetensors.numpy.load_file(saved)["links"].shape == (78, 2)
+    assert os.listdir(saved.parent) == ["m.slr"]
+
+
+@pytest.mark.parametrize("keep", [0, 5, 100, -1])
+def test_a_cut_off_file(saved, keep):
+    saved.write_bytes(saved.read_bytes()[:keep])
+    with pytest.raises(slr.InputError, match="m.slr is not a dgl_slr model, or it is cut off"):
+        slr.load(saved)
+
+
+def test_a_changed_byte(saved):
+    content = bytearray(saved.read_bytes())
+    content[-2000] ^= 1
+    saved.write_bytes(content)
+    with pytest.raises(slr.InputError, match="damaged"):
+        slr.load(saved)
+
+
+def test_foreign_missing_and_newer_files(model, tmp_path, monkeypatch):
+    path = tmp_path / "m.slr"
+    with pytest.raises(slr.InputError, match="no such model file"):
+        slr.load(path)
+    safetensors.numpy.save_file({"x": np.ones(2)}, path)
+    with pytest.raises(slr.InputError, match="not a dgl_slr model"):
+        slr.load(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "VERSION", 99)
+        model.save(path)
+    with pytest.raises(slr.InputError, match="version 99.*upgrade"):
+        slr.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file_whole(model, saved, monkeypatch):
+    def disk_full(descriptor):
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    dated = nx.relabel_nodes(karate(), {0: datetime.date(2020, 1, 1)})
+    with pytest.raises(slr.InputError, match="cannot save the node id"):
+        slr.make_predictor("adamic-adar").fit(dated).save(saved)
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        model.save(saved)
+    assert (saved.read_bytes(), os.listdir(saved.parent)) == (before, ["m.slr"])
