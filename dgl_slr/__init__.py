@@ -12,7 +12,7 @@ from dgl_slr import _dgl
 from dgl_slr._errors import InputError, Notice
 
 if TYPE_CHECKING:
-    from dgl_slr import datasets, encodings, evaluation, nn, transforms
+    from dgl_slr import datasets, encodings, evaluation, nn, theory, transforms
     from dgl_slr.evaluation import evaluate, sample_negatives, split_links
     from dgl_slr.graph import (
         GraphTooLargeError,
@@ -48,10 +48,11 @@ __all__ = [
     "read_graph",
     "sample_negatives",
     "split_links",
+    "theory",
     "transforms",
 ]
 
-_MODULES = ("datasets", "encodings", "evaluation", "nn", "transforms")
+_MODULES = ("datasets", "encodings", "evaluation", "nn", "theory", "transforms")
 
 _dgl.prepare()
 

@@ -1,4 +1,4 @@
-"""Compiling and threading of the numba kernels.
+"""Compiling the numba kernels, and cutting work into threads and blocks.
 
 Kernels release the GIL and run under a short-lived thread pool. numba's own parallel mode is avoided: it
 resets torch's thread count, and kills forked children such as DataLoader workers.
@@ -40,3 +40,11 @@ def in_threads(work: Callable[[int, int], T], count: int, grain: int) -> list[T]
     cuts = [count * part // parts for part in range(parts + 1)]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, cuts[:-1], cuts[1:]))
+
+
+def blocks(costs: np.ndarray, limit: int) -> list[slice]:
+    """Cut a sequence into runs whose costs add up to about `limit`."""
+    totals = costs.cumsum()
+    cuts = np.searchsorted(totals, np.arange(limit, totals[-1] if len(costs) else 0, limit), side="right")
+    edges = np.unique([0, *cuts, len(costs)])
+    return [slice(first, stop) for first, stop in zip(edges[:-1], edges[1:], strict=True)]

@@ -29,7 +29,7 @@ def to_dgl(graph):
 
 
 def from_edges(edges, num_nodes=None, idtype=torch.int64):
-    source, target = torch.tensor(np.array(edges, np.int64).reshape(-1, 2).T.copy())
+    source, target = torch.tensor(np.asarray(edges).astype(np.int64).reshape(-1, 2).T.copy())
     return dgl.graph((source, target), num_nodes=num_nodes, idtype=idtype)
 
 

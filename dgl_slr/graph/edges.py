@@ -10,7 +10,6 @@ import torch
 
 from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError
-from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links, first_edges
 
 DGLGraph = Any  # DGL ships no type information.
@@ -34,21 +33,21 @@ class LinkTable(NamedTuple):
     links: Links
     edge_ids: np.ndarray  # [links] The first edge of each link.
 
-    @classmethod
-    def of(cls, graph: DGLGraph) -> LinkTable:
-        edges = edge_array(graph)
-        edge_ids = first_edges(edges, graph.num_nodes())
-        return cls(Links(graph.num_nodes(), edges[edge_ids]), edge_ids)
+
+_tables: WeakKeyDictionary[DGLGraph, tuple[object, LinkTable]] = WeakKeyDictionary()
 
 
-_operators: WeakKeyDictionary[DGLGraph, tuple[object, Incidence]] = WeakKeyDictionary()
-
-
-def incidence_of(graph: DGLGraph, device: torch.device) -> Incidence:
-    """The graph's incidence operator, kept for as long as the graph lives unchanged."""
+def link_table(graph: DGLGraph) -> LinkTable:
+    """The graph's links, kept with all that is derived from them for as long as the graph lives unchanged."""
     # DGL replaces `_graph` whenever nodes or edges are added or removed in place.
     structure = getattr(graph, "_graph", None)
-    kept = None if structure is None else _operators.get(graph)
-    if kept is None or kept[0] is not structure or kept[1].ends.device != device:
-        kept = _operators[graph] = structure, Incidence(LinkTable.of(graph).links, device)
+    kept = None if structure is None else _tables.get(graph)
+    if kept is None or kept[0] is not structure:
+        edges = edge_array(graph)
+        edge_ids = first_edges(edges, graph.num_nodes())
+        kept = _tables[graph] = structure, LinkTable(Links(graph.num_nodes(), edges[edge_ids]), edge_ids)
     return kept[1]
+
+
+def as_links(graph: DGLGraph | Links) -> Links:
+    return graph if isinstance(graph, Links) else link_table(graph).links

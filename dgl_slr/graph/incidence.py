@@ -6,6 +6,7 @@ The line graph's adjacency is BᵀB - 2I, so a sum over a link's line-graph neig
 from __future__ import annotations
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -30,6 +31,22 @@ class _SumBags(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         return _SumBags.apply(grad, *ctx.bags), None, None
+
+
+class _LineSum(torch.autograd.Function):
+    """(BᵀB + shift I) x. The matrix is symmetric, so the backward pass is the same product."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, shift: Tensor, incidence: Incidence) -> Tensor:
+        ctx.incidence = incidence
+        ctx.save_for_backward(values if shift.requires_grad else None, shift)
+        return incidence.to_links(incidence.to_nodes(values)).addcmul_(values, shift)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor | None, None]:
+        values, shift = ctx.saved_tensors
+        of_shift = None if values is None else torch.dot(grad.flatten(), values.flatten()).view_as(shift)
+        return _LineSum.apply(grad, shift, ctx.incidence), of_shift, None
 
 
 class Incidence:
@@ -57,3 +74,17 @@ class Incidence:
     def to_links(self, values: Tensor) -> Tensor:
         """Bᵀ x: for each link, the sum over its two ends. [nodes, *] to [links, *]."""
         return _SumBags.apply(values, self._of_link, self._of_node)
+
+    def line_sum(self, values: Tensor, own: Tensor) -> Tensor:
+        """For each link, the sum over its line-graph neighbours plus `own` (one number) times its own row."""
+        return _LineSum.apply(values, own - 2, self)
+
+
+_operators: WeakKeyDictionary[Links, Incidence] = WeakKeyDictionary()
+
+
+def incidence_of(links: Links, device: torch.device) -> Incidence:
+    """The operator of these links, built once for the device that it was last wanted on."""
+    if links not in _operators or _operators[links].ends.device != device:
+        _operators[links] = Incidence(links, device)
+    return _operators[links]

@@ -7,7 +7,8 @@ import scipy.sparse as sp
 import torch
 
 from dgl_slr._dgl import import_dgl
-from dgl_slr.graph.edges import DGLGraph, LinkTable, edge_array
+from dgl_slr.graph.edges import DGLGraph, edge_array, link_table
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.memory import require_room
 
 NATIVE_MAX_ARCS = 400  # DGL compares every arc with every arc; past this the sparse product is quicker.
@@ -35,17 +36,21 @@ def line_graph(graph: DGLGraph) -> DGLGraph:
     GraphTooLargeError
         If its Σ deg (deg - 1) edges would not fit in memory.
     """
-    links, edge_ids = LinkTable.of(graph)
-    require_room("The line graph", int(links.degree @ (links.degree - 1)), _BYTES_PER_EDGE, _ALTERNATIVE)
-    if 2 * len(links) <= NATIVE_MAX_ARCS:
-        # Arcs i and i + m are link i. Two links that touch give one arc-to-arc step in each direction.
-        arcs = np.concatenate([links.ends, links.ends[:, ::-1]])
-        steps = _native_steps(arcs, links.num_nodes, backtracking=False) % max(len(links), 1)
-        source, target = steps[:, np.lexsort(steps[::-1])]
-    else:
+    links, edge_ids = link_table(graph)
+    return _on_edges(graph, edge_ids, *line_edges(links))
+
+
+def line_edges(links: Links) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted sources and targets of the line graph's edges."""
+    require_room("The line graph", links.num_line_edges, _BYTES_PER_EDGE, _ALTERNATIVE)
+    if 2 * len(links) > NATIVE_MAX_ARCS:
         incidence = _selector(links.ends, links.num_nodes)
-        source, target = _off_diagonal(incidence, incidence)
-    return _on_edges(graph, edge_ids, source, target)
+        return _off_diagonal(incidence, incidence)
+    # Arcs i and i + m are link i. Two links that touch give one arc-to-arc step in each direction.
+    arcs = np.concatenate([links.ends, links.ends[:, ::-1]])
+    steps = _native_steps(arcs, links.num_nodes, backtracking=False) % max(len(links), 1)
+    source, target = steps[:, np.lexsort(steps[::-1])]
+    return source, target
 
 
 def adjoint_graph(graph: DGLGraph, *, backtracking: bool = True) -> DGLGraph:
@@ -87,8 +92,8 @@ def dual_hypergraph(graph: DGLGraph) -> DGLGraph:
     ("node", "has", "link"). The batch, id type and device are kept.
     """
     dgl = import_dgl()
-    links, edge_ids = LinkTable.of(graph)
-    link, node = _ids(graph, np.arange(len(links)).repeat(2)), _ids(graph, links.ends.ravel())
+    links, edge_ids = link_table(graph)
+    link, node = _ids(graph, np.arange(len(links)).repeat(2)), _ids(graph, links.ends.flatten())
     relations = {("link", "in", "node"): (link, node), ("node", "has", "link"): (node, link)}
     dual = dgl.heterograph(relations, {"link": len(links), "node": links.num_nodes})
     dual.nodes["link"].data.update(_edge_features(graph, edge_ids))
@@ -124,7 +129,7 @@ def _ids(graph: DGLGraph, values: np.ndarray) -> torch.Tensor:
 
 
 def _edge_features(graph: DGLGraph, edge_ids: np.ndarray) -> dict[str, torch.Tensor]:
-    rows = _ids(graph, edge_ids)
+    rows = _ids(graph, edge_ids).clone()
     return {name: values[rows.long()] for name, values in graph.edata.items()} | {import_dgl().EID: rows}
 
 

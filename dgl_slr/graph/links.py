@@ -56,6 +56,11 @@ class Links:
     def num_non_links(self) -> int:
         return self.num_nodes * (self.num_nodes - 1) // 2 - len(self)
 
+    @property
+    def num_line_edges(self) -> int:
+        """The number of edges in the line graph, counting both directions."""
+        return int(self.degree @ (self.degree - 1))
+
     @cached_property
     def degree(self) -> np.ndarray:
         return np.bincount(self.ends.ravel(), minlength=self.num_nodes)
@@ -85,6 +90,11 @@ class Links:
     @cached_property
     def _keys(self) -> pd.Index:
         return pd.Index(pair_keys(self.ends, self.num_nodes))
+
+    def to_igraph(self) -> Any:
+        import igraph  # Slow to import, and seldom needed.
+
+        return igraph.Graph(self.num_nodes, self.ends)
 
     def find(self, pairs: np.ndarray) -> np.ndarray:
         """The link id of each pair, or -1 for a pair that is no link."""

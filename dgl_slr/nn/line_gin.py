@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from dgl_slr._errors import InputError, one_of
-from dgl_slr.graph.edges import DGLGraph, incidence_of
-from dgl_slr.graph.incidence import Incidence
+from dgl_slr.graph.edges import DGLGraph, as_links
+from dgl_slr.graph.incidence import Incidence, incidence_of
+from dgl_slr.graph.links import Links
 
 
 class LineGINConv(nn.Module):
@@ -50,7 +51,7 @@ class LineGINConv(nn.Module):
         else:
             self.register_buffer("eps", eps)
 
-    def forward(self, graph: DGLGraph | Incidence, feat: Tensor) -> Tensor:
+    def forward(self, graph: DGLGraph | Links, feat: Tensor) -> Tensor:
         """
         Parameters
         ----------
@@ -63,7 +64,7 @@ class LineGINConv(nn.Module):
         -------
         Tensor [links, *]
         """
-        incidence = graph if isinstance(graph, Incidence) else incidence_of(graph, feat.device)
+        incidence = incidence_of(as_links(graph), feat.device)
         if len(feat) != len(incidence.ends):
             raise InputError(
                 f"feat needs a row for each of the {len(incidence.ends):,} links, got {len(feat):,}. "
@@ -71,10 +72,14 @@ class LineGINConv(nn.Module):
             )
         eps = self.eps.to(feat)
         if self.aggregator_type == "sum":
-            out = incidence.to_links(incidence.to_nodes(feat)).addcmul_(feat, eps - 1)
+            out = incidence.line_sum(feat, 1 + eps)
         else:
             neighbors = _mean(incidence, feat) if self.aggregator_type == "mean" else _max(incidence, feat)
             out = neighbors + (1 + eps) * feat
+        return self.finish(out)
+
+    def finish(self, out: Tensor) -> Tensor:
+        """Apply `apply_func` and `activation` to rows that are already aggregated."""
         for function in (self.apply_func, self.activation):
             out = out if function is None else function(out)
         return out
@@ -85,8 +90,7 @@ def _line_degree(incidence: Incidence, like: Tensor) -> Tensor:
 
 
 def _mean(incidence: Incidence, feat: Tensor) -> Tensor:
-    total = incidence.to_links(incidence.to_nodes(feat)) - 2 * feat
-    return total / _line_degree(incidence, feat).clamp(min=1)
+    return incidence.line_sum(feat, feat.new_zeros(1)) / _line_degree(incidence, feat).clamp(min=1)
 
 
 def _max(incidence: Incidence, feat: Tensor) -> Tensor:

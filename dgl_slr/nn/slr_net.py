@@ -12,7 +12,7 @@ from torch.nn.functional import silu
 from dgl_slr._errors import InputError, whole_number
 from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.encodings.pairs import GraphInputs, PairEncoder, PairInputs
-from dgl_slr.graph.edges import DGLGraph, LinkTable
+from dgl_slr.graph.edges import DGLGraph, as_links
 from dgl_slr.graph.network import Network
 
 _PRODUCT_FEATS = 16  # The width of the products of two ends, and of two sides of a triangle.
@@ -151,7 +151,7 @@ class SLRNet(nn.Module):
         """
         if (feat is not None) != self.node_features:
             raise InputError(f"this SLRNet has node_features={self.node_features}, so feat must match that")
-        links = LinkTable.of(graph).links
+        links = as_links(graph)
         features = None if feat is None else feature_matrix(feat, Network(links)).toarray()
         return PairEncoder(links, features, device=self.readout.out.weight.device)
 

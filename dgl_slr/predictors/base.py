@@ -15,6 +15,7 @@ import torch
 
 from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr._files import PathLike
+from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.encodings.paths import group_pairs, triangle_bound
@@ -23,11 +24,11 @@ from dgl_slr.graph.convert import as_network
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.network import Network
 from dgl_slr.predictors import storage
-from dgl_slr.predictors.ranking import Ranking, Scorer, blocks
+from dgl_slr.predictors.ranking import Ranking, Scorer
 
 P = TypeVar("P", bound="Predictor")
 
-_CHUNK_COST = 2**20  # A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
+_CHUNK_COST = 2**18  # For each thread. A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
 _PAIR_COST = 32
 
 
@@ -101,6 +102,11 @@ class Predictor(ABC):
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    @property
+    def scores_alone(self) -> bool:
+        """Whether a pair's score is independent of the other pairs. It is, unless a method's option says not."""
+        return True
 
     @property
     def network(self) -> Network:
@@ -181,6 +187,8 @@ class Predictor(ABC):
             scored if there are at most five million.
         """
         k = whole_number("k", k)
+        if not self.scores_alone:
+            raise InputError('recommend needs scores that do not depend on the other pairs; use scoring="exact"')
         network, data = self._choose(graph, features)
         pool = np.arange(network.num_nodes) if among is None else np.sort(_distinct_nodes(network, among))
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
@@ -261,8 +269,9 @@ class Predictor(ABC):
                 kept = data, self._scorer(data)
             self._scorers[is_own] = data, kept[1]
             pairs, order = group_pairs(pairs)
-            chunks = blocks(triangle_bound(data.links, pairs) + _PAIR_COST, _CHUNK_COST)
-            for rows in progress(chunks, "Scoring", show and len(chunks) > 8):
+            chunks = blocks(triangle_bound(data.links, pairs) + _PAIR_COST, _CHUNK_COST * torch.get_num_threads())
+            chunks = chunks if self.scores_alone else [slice(None)]
+            for rows in progress(chunks, "Scoring", show and len(chunks) > 32):
                 scores[order[rows]] = kept[1](pairs[rows])
         return scores
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.graph.links import Links, key_pairs, pair_keys
 from dgl_slr.predictors.shortlist import Shortlist
@@ -15,14 +16,6 @@ _BLOCK_PAIRS = 500_000
 _PER_NODE = 200
 
 Scorer = Callable[[np.ndarray], np.ndarray]
-
-
-def blocks(costs: np.ndarray, limit: int) -> list[slice]:
-    """Cut a sequence into runs whose costs add up to about `limit`."""
-    totals = costs.cumsum()
-    cuts = np.searchsorted(totals, np.arange(limit, totals[-1] if len(costs) else 0, limit), side="right")
-    edges = np.unique([0, *cuts, len(costs)])
-    return [slice(first, stop) for first, stop in zip(edges[:-1], edges[1:], strict=True)]
 
 
 class Ranking:

@@ -11,8 +11,9 @@ from dgl_slr.predictors import storage
 from dgl_slr.predictors.base import Predictor
 from dgl_slr.predictors.neighborhood import AdamicAdar, CommonNeighbors, ResourceAllocation
 from dgl_slr.predictors.slr import SLR
+from dgl_slr.predictors.slrgnn import SLRGNNPredictor
 
-_CLASSES: tuple[type[Predictor], ...] = (SLR, CommonNeighbors, AdamicAdar, ResourceAllocation)
+_CLASSES: tuple[type[Predictor], ...] = (SLR, SLRGNNPredictor, CommonNeighbors, AdamicAdar, ResourceAllocation)
 METHODS = {method.name: method for method in _CLASSES}
 
 

@@ -5,33 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils import clip_grad_norm_
 
-from dgl_slr._errors import counted, notice, whole_number
+from dgl_slr._errors import whole_number
 from dgl_slr._progress import progress
-from dgl_slr.encodings.features import FeatureMap
 from dgl_slr.encodings.pairs import PairEncoder
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.slr_net import SLRNet, States
-from dgl_slr.predictors import storage
-from dgl_slr.predictors.base import Data, Predictor
+from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.neural import NeuralPredictor, is_checkpoint, reserve
 from dgl_slr.predictors.ranking import Scorer
-from dgl_slr.predictors.training import seeded, set_weights, weights_of
 from dgl_slr.predictors.views import Batch, View, folds, make_view
 
-_FEW_LINKS = 50
 _VALIDATION_SHARE = 0.05
-_CHECKPOINTS = 8
 _OVERFIT = 1.02  # An earlier checkpoint replaces the last one only if its validation loss is this much lower.
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.05
 
 
-class SLR(Predictor):
+class SLR(NeuralPredictor[SLRNet]):
     """One pass of a GNN over the line graph, read by each pair together with its own structural encoding.
 
     A score is the log of how much likelier the pair is to be a missing link than a pair drawn at random.
@@ -56,7 +51,7 @@ class SLR(Predictor):
     """
 
     name = "slr"
-    uses_features = True
+    history_columns = ("step", "loss", "val_loss")
 
     def __init__(
         self,
@@ -79,22 +74,17 @@ class SLR(Predictor):
         )
         num_views = int(np.clip(400_000 // len(links), 4, 40)) if self.views is None else self.views
         steps, num_views = whole_number("steps", steps), whole_number("views", num_views)
-        if len(links) < _FEW_LINKS:
-            notice(
-                f"The graph has only {counted(len(links), 'link')}, which is little to learn from; scores are rough."
-            )
-        self._build(None if data.features is None else FeatureMap.fit(data.features))
+        self._start(data)
         encoder = self._encoder_for(data)
 
         def view_without(ids: np.ndarray) -> View:
             return make_view(encoder(links[np.delete(np.arange(len(links)), ids)]), links.ends[ids], links.is_new, rng)
 
         # Validation links are never a training target.
-        reserved = 0 if val or len(links) < _FEW_LINKS else round(_VALIDATION_SHARE * len(links))
-        held_out, targets = np.split(rng.permutation(len(links)), [reserved])
+        held_out, targets = reserve(len(links), 0 if val else _VALIDATION_SHARE, rng)
         hidden = folds(targets, rng)
         views = [view_without(next(hidden)) for _ in progress(range(min(num_views, steps)), "Encoding", self.progress)]
-        validation = view_without(held_out) if reserved else None
+        validation = view_without(held_out) if len(held_out) else None
         if val:
             known = Links(links.num_nodes, np.concatenate([links.ends, val.pos]))
             validation = make_view(encoder(links), val.pos, known.is_new, rng)
@@ -129,13 +119,13 @@ class SLR(Predictor):
                 losses.append(loss.detach())
             torch.autograd.backward(states, [leaf.grad for leaf in leaves])
             update(line_pass, done)
-            if (steps - 1 - step) % -(-steps // _CHECKPOINTS) == 0:
+            if is_checkpoint(step, steps):
                 history.append((step + 1, float(torch.stack(losses).mean()), self._validation_loss(validation)))
-                checkpoints.append(weights_of(self.net))
+                checkpoints.append(self._weights())
                 losses.clear()
-        self.history = pd.DataFrame(history, columns=["step", "loss", "val_loss"])
+        self._set_history(history)
         if self.history.val_loss.iloc[-1] > _OVERFIT * self.history.val_loss.min():
-            set_weights(self.net, checkpoints[self.history.val_loss.argmin()])
+            self._set_weights(checkpoints[self.history.val_loss.argmin()])
 
     def _loss(self, states: States, batch: Batch) -> Tensor:
         return binary_cross_entropy_with_logits(self.net.readout(states, batch.inputs) - batch.offsets, batch.labels)
@@ -147,28 +137,14 @@ class SLR(Predictor):
         states = self.net.line_pass(view.graph)
         return float(np.mean([float(self._loss(states, batch)) for batch in view.batches]))
 
-    def _build(self, feature_map: FeatureMap | None) -> None:
-        self._feature_map = feature_map
-        with seeded(self.seed):
-            net = SLRNet(self.hidden_feats, self.num_layers, node_features=bool(feature_map))
-        self.net = net.to(self._torch_device())
+    def _network(self, num_features: int | None) -> SLRNet:
+        return SLRNet(self.hidden_feats, self.num_layers, node_features=num_features is not None)
 
     def _encoder_for(self, data: Data) -> Callable[[Links], PairEncoder]:
         """Encodes any links on the nodes of `data`."""
-        features = self._feature_map(data.features) if self._feature_map else None
+        features = self._features(data)
         return lambda links: PairEncoder(links, features, device=self._torch_device())
 
     def _scorer(self, data: Data) -> Scorer:
         encoded = self.net.encode(self._encoder_for(data)(data.links))
         return lambda pairs: self.net.decode(encoded, pairs).cpu().numpy()
-
-    def _state(self) -> storage.Arrays:
-        state = {"history": self.history.to_numpy()}
-        feature_map = self._feature_map._asdict() if self._feature_map else {}
-        return state | storage.prefixed("net", weights_of(self.net)) | storage.prefixed("feature_map", feature_map)
-
-    def _restore(self, state: storage.Arrays) -> None:
-        feature_map = storage.section(state, "feature_map")
-        self._build(FeatureMap(**feature_map) if feature_map else None)
-        set_weights(self.net, storage.section(state, "net"))
-        self.history = pd.DataFrame(state["history"], columns=["step", "loss", "val_loss"]).astype({"step": int})

@@ -23,7 +23,7 @@ Arrays = dict[str, np.ndarray]
 
 
 def write_model(path: PathLike, description: dict[str, Any], arrays: Arrays) -> None:
-    content = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    content = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     content["description"] = _as_bytes(description)
     # One key, since safetensors writes several in random order and equal models should give equal files.
     stamp = json.dumps({"version": VERSION, "sha256": _checksum(content)})

@@ -16,7 +16,7 @@ from dgl_slr.predictors import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*little to learn from:dgl_slr.Notice")
 
-QUICK = {"slr": {"steps": 30, "views": 10}}
+QUICK = {"slr": {"steps": 30, "views": 10}, "slrgnn": {"epochs": 30}}
 NON_LINKS = np.array(list(nx.non_edges(karate())))
 
 

@@ -1,0 +1,1 @@
+"""Benchmark runners. Run one from the repository root: `python -m benchmarks.NAME`."""

@@ -1,0 +1,214 @@
+"""SLRGNN as published: link prediction as node classification on the line graph."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dgl_slr._dgl import import_dgl
+from dgl_slr._errors import InputError, one_of, whole_number
+from dgl_slr._kernels import blocks
+from dgl_slr.graph.edges import DGLGraph, as_links
+from dgl_slr.graph.fields import Fields, field_costs
+from dgl_slr.graph.incidence import incidence_of
+from dgl_slr.graph.line import line_edges
+from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.memory import require_room
+from dgl_slr.nn.line_gin import LineGINConv
+from dgl_slr.nn.mlp import mlp
+
+_FIELD_ROWS = 2**15
+
+
+class Encoded(NamedTuple):
+    """One pass over the graph with nothing inserted."""
+
+    links: Links
+    nodes: Tensor  # [nodes, hidden] MLP(x).
+    states: list[Tensor]  # [links, hidden] before the first layer and after each.
+    sums: list[Tensor]  # [nodes, hidden] Each layer's input, summed at the nodes.
+
+
+class SLRGNN(nn.Module):
+    r"""The model of "A Simple and Expressive Graph Neural Network Based Method for Structural Link Representation".
+
+    A link starts from :math:`\mathrm{MLP}(x_u) + \mathrm{MLP}(x_v)` (Eq. 7), passes through GIN layers on the
+    line graph (Eq. 10), and is classified. A pair to be scored is first inserted as a link. `forward` inserts
+    all its pairs together; `exact` inserts each alone (Eq. 12).
+
+    Parameters
+    ----------
+    in_feats, hidden_feats : int
+    num_layers : int
+        A pair feels a common neighbour of its ends only from the third layer on.
+    conv : {"gin", "gatv2"}
+        GIN never builds the line graph. GATv2 is DGL's `GATv2Conv` on the explicit line graph with self-loops.
+    mlp_layers : int
+        The depth of every MLP, which has batch norm after its first layer.
+    num_heads : int
+        For GATv2. The heads share `hidden_feats`.
+    """
+
+    def __init__(
+        self,
+        in_feats: int,
+        hidden_feats: int = 32,
+        num_layers: int = 3,
+        conv: str = "gin",
+        *,
+        mlp_layers: int = 2,
+        num_heads: int = 2,
+    ) -> None:
+        super().__init__()
+        one_of("conv", conv, ("gin", "gatv2"))
+        self.in_feats, self.conv, width = (
+            whole_number("in_feats", in_feats),
+            conv,
+            whole_number("hidden_feats", hidden_feats),
+        )
+        if conv == "gatv2" and width % whole_number("num_heads", num_heads):
+            raise InputError(f"hidden_feats must be a multiple of num_heads, got {width} and {num_heads}")
+        self.node_mlp = mlp(in_feats, width, mlp_layers)
+        self.layers = nn.ModuleList(
+            LineGINConv(mlp(width, width, mlp_layers), learn_eps=True)
+            if conv == "gin"
+            else import_dgl().nn.GATv2Conv(
+                width, width // num_heads, num_heads, residual=True, activation=torch.relu, allow_zero_in_degree=True
+            )
+            for _ in range(whole_number("num_layers", num_layers))
+        )
+        self.classifier = nn.Linear(width, 1)
+
+    def reset_parameters(self) -> None:
+        for module in self.modules():
+            if module is not self and hasattr(module, "reset_parameters"):
+                module.reset_parameters()  # type: ignore[operator]
+            elif isinstance(module, LineGINConv):
+                nn.init.zeros_(module.eps)
+
+    def forward(self, graph: DGLGraph | Links, feat: Tensor, pairs: Tensor | np.ndarray) -> Tensor:
+        """Insert all pairs and classify them in one pass. A score then depends on the other pairs.
+
+        Parameters
+        ----------
+        graph : DGLGraph
+            Taken as undirected.
+        feat : Tensor [nodes, in_feats]
+        pairs : Tensor [n, 2]
+            A pair that is a link, or that comes twice, uses the line-graph node that is already there.
+
+        Returns
+        -------
+        Tensor [n]
+            Logits.
+        """
+        links = self._links(graph, feat)
+        pairs = _proper_pairs(links, pairs)
+        rows = links.find(pairs)
+        new = pairs[rows < 0]
+        added = Links(links.num_nodes, new[first_edges(new, links.num_nodes)])
+        rows[rows < 0] = len(links) + added.find(new)
+        joint = Links(links.num_nodes, np.concatenate([links.ends, added.ends]))
+        states = self._states(joint, self.node_mlp(feat))[-1]
+        return self.classifier(states).squeeze(1).index_select(0, torch.as_tensor(rows, device=feat.device))
+
+    def encode(self, graph: DGLGraph | Links, feat: Tensor) -> Encoded:
+        """The part of `exact` that is the same for all pairs."""
+        links = self._links(graph, feat)
+        incidence, nodes = incidence_of(links, feat.device), self.node_mlp(feat)
+        states = self._states(links, nodes)
+        return Encoded(links, nodes, states, [incidence.to_nodes(state) for state in states[:-1]])
+
+    def exact(self, encoded: Encoded, pairs: Tensor | np.ndarray) -> Tensor:
+        """Logits [n] as if `forward` were called on each pair alone. Needs `eval()` mode.
+
+        At layer l of L, only the links within min(l, L - l) steps of a pair both feel it and can still reach
+        it. Only those are recomputed.
+        """
+        if self.training:
+            raise InputError("exact scoring needs eval() mode, since batch norm would mix the pairs")
+        links, device = encoded.links, encoded.nodes.device
+        pairs = _proper_pairs(links, pairs)
+        rows, radius = links.find(pairs), len(self.layers) // 2
+        new, old = np.flatnonzero(rows < 0), np.flatnonzero(rows >= 0)
+        costs = field_costs(links, radius, self.conv == "gatv2")[pairs[new]].sum(axis=1) + 1
+        parts = [self.classifier(encoded.states[-1][torch.as_tensor(rows[old], device=device)])]
+        for block in blocks(costs, max(_FIELD_ROWS, 4 * len(links) * (self.conv == "gatv2"))):
+            parts.append(self.classifier(self._inserted(encoded, Fields(links, pairs[new[block]], radius))))
+        return torch.cat(parts).squeeze(1)[torch.as_tensor(np.argsort(np.concatenate([old, new])), device=device)]
+
+    def require_room(self, links: Links) -> None:
+        """Raise `GraphTooLargeError` if GATv2 could not hold the line graph of these links."""
+        if self.conv == "gatv2":
+            # An arc holds about three vectors while a layer runs, and keeps as many for the backward pass.
+            vectors = 3 + 3 * len(self.layers) * torch.is_grad_enabled()
+            size = 64 + vectors * self.classifier.weight.nbytes
+            advice = 'Use conv="gin", which never builds the line graph.'
+            require_room("The line graph for GATv2", links.num_line_edges, size, advice)
+
+    def _links(self, graph: DGLGraph | Links, feat: Tensor) -> Links:
+        links = as_links(graph)
+        if feat.shape != (links.num_nodes, self.in_feats):
+            raise InputError(f"feat must have shape [{links.num_nodes}, {self.in_feats}], got {list(feat.shape)}")
+        return links
+
+    def _states(self, links: Links, nodes: Tensor) -> list[Tensor]:
+        incidence = incidence_of(links, nodes.device)
+        states, layers = [incidence.to_links(nodes)], list(self.layers)
+        if self.conv == "gin":
+            # The first states are Bᵀz, so their GIN sum is Bᵀ(B Bᵀz + (ε - 1) z). The MLP's first linear map
+            # commutes with Bᵀ, and is cheaper on the nodes than on the links.
+            first: Any = layers.pop(0)
+            summed = incidence.to_nodes(states[0]) + (first.eps - 1) * nodes
+            states.append(first.apply_func[1:](incidence.to_links(first.apply_func[0](summed))))
+        on = links if self.conv == "gin" else self._line_graph(links, nodes)
+        for layer in layers:
+            states.append(layer(on, states[-1]).flatten(1))
+        return states
+
+    def _line_graph(self, links: Links, like: Tensor) -> DGLGraph:
+        self.require_room(links)
+        source, target = (np.concatenate([ends, np.arange(len(links))]) for ends in line_edges(links))
+        return _block(source, target, len(links), len(links), like.device)
+
+    def _inserted(self, encoded: Encoded, fields: Fields) -> Tensor:
+        """The last state of each pair of `fields`."""
+        device, count, depth = encoded.nodes.device, len(fields.pairs), len(self.layers)
+        link, pairs = torch.as_tensor(fields.link[count:], device=device), torch.as_tensor(fields.pairs, device=device)
+        if self.conv == "gin":
+            copies, node = (torch.as_tensor(array, device=device) for array in fields.local_nodes())
+        changed = encoded.nodes[pairs].sum(dim=1)  # The states of the first rows; later ones are as encoded.
+        for index, layer in enumerate(self.layers):
+            bare, known = encoded.states[index], len(changed)
+            wanted = fields.stops[min(index + 1, depth - index - 1)]
+            before = bare.index_select(0, link[: max(known, wanted) - count])
+            own = torch.cat([changed, before[known - count :]])[:wanted]
+            if isinstance(layer, LineGINConv):
+                change = torch.cat([changed[:count], changed[count:] - before[: known - count]])
+                sums = encoded.sums[index].index_select(0, node)
+                sums = sums.index_add_(0, copies[:known, 0], change).index_add_(0, copies[:known, 1], change)
+                heard = sums.index_select(0, copies[:wanted, 0]) + sums.index_select(0, copies[:wanted, 1])
+                changed = layer.finish(heard + (layer.eps - 1) * own)
+            else:
+                block = _block(*fields.arcs(wanted, known), known + len(bare), wanted, device)
+                changed = layer(block, (torch.cat([changed, bare]), own)).flatten(1)
+        return changed
+
+
+def _block(source: np.ndarray, target: np.ndarray, num_sources: int, num_targets: int, device: torch.device) -> Any:
+    arcs = torch.as_tensor(source, dtype=torch.int64), torch.as_tensor(target, dtype=torch.int64)
+    dgl = import_dgl()
+    if num_sources == num_targets:
+        return dgl.graph(arcs, num_nodes=num_sources).to(device)
+    return dgl.heterograph({("from", "arc", "to"): arcs}, {"from": num_sources, "to": num_targets}).to(device)
+
+
+def _proper_pairs(links: Links, pairs: Tensor | np.ndarray) -> np.ndarray:
+    pairs = links.checked_pairs(pairs)
+    loops = pairs[pairs[:, 0] == pairs[:, 1]]
+    if len(loops):
+        raise InputError(f"pairs hold node {loops[0, 0]} with itself, which cannot be a line-graph node")
+    return pairs

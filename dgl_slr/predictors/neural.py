@@ -1,0 +1,82 @@
+"""What the predictors with a torch network share: seeded weights, features, checkpoints and saving."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from dgl_slr._errors import counted, notice
+from dgl_slr.encodings.features import FeatureMap
+from dgl_slr.predictors import storage
+from dgl_slr.predictors.base import Data, Predictor
+
+Net = TypeVar("Net", bound=nn.Module)
+
+_FEW_LINKS = 50
+_CHECKPOINTS = 10
+
+
+def is_checkpoint(step: int, steps: int) -> bool:
+    """Whether to validate after this step, counted from 0. The last one always counts."""
+    return (steps - 1 - step) % -(-steps // _CHECKPOINTS) == 0
+
+
+def reserve(num_links: int, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The ids of the validation links, if the graph can spare any, and those of the other links."""
+    count = round(share * num_links) if num_links >= _FEW_LINKS else 0
+    order = rng.permutation(num_links)
+    return order[:count], order[count:]
+
+
+class NeuralPredictor(Predictor, Generic[Net]):
+    """A predictor whose learning lives in `net`, with a row of `history` for each checkpoint."""
+
+    uses_features = True
+    history_columns: ClassVar[tuple[str, ...]]
+    net: Net
+    history: pd.DataFrame
+
+    @abstractmethod
+    def _network(self, num_features: int | None) -> Net:
+        """A new network for node features of this width, or for none."""
+
+    def _start(self, data: Data) -> None:
+        """The beginning of every `_fit`."""
+        if len(data.links) < _FEW_LINKS:
+            notice(f"The graph has only {counted(len(data.links), 'link')}, which is little to learn from.")
+        self._build(None if data.features is None else FeatureMap.fit(data.features))
+
+    def _build(self, feature_map: FeatureMap | None) -> None:
+        self._feature_map = feature_map
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(self.seed) % 2**63)
+            net = self._network(feature_map.basis.shape[1] if feature_map else None)
+        self.net = net.to(self._torch_device()).eval()
+
+    def _features(self, data: Data) -> np.ndarray | None:
+        return self._feature_map(data.features) if self._feature_map else None
+
+    def _weights(self) -> storage.Arrays:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.net.state_dict().items()}
+
+    def _set_weights(self, weights: storage.Arrays) -> None:
+        self.net.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def _set_history(self, rows: Sequence[tuple[float, ...]] | np.ndarray) -> None:
+        self.history = pd.DataFrame(rows, columns=self.history_columns).astype({self.history_columns[0]: int})
+
+    def _state(self) -> storage.Arrays:
+        feature_map = storage.prefixed("feature_map", self._feature_map._asdict() if self._feature_map else {})
+        return {"history": self.history.to_numpy()} | storage.prefixed("net", self._weights()) | feature_map
+
+    def _restore(self, state: storage.Arrays) -> None:
+        feature_map = storage.section(state, "feature_map")
+        self._build(FeatureMap(**feature_map) if feature_map else None)
+        self._set_weights(storage.section(state, "net"))
+        self._set_history(state["history"])

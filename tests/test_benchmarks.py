@@ -1,0 +1,20 @@
+"""The runners work, on inputs too small to measure anything."""
+
+import pandas as pd
+
+from benchmarks import common, leaks, paper_table
+
+
+def test_a_run_resumes_without_repeating_finished_jobs(tmp_path, write):
+    graph = str(write("".join(f"{u},{(u + step) % 40}\n" for u in range(40) for step in (1, 2))))
+    jobs = [{"graph": graph, "seed": seed, "method": "adamic-adar", "configurations": 0} for seed in (0, 1)]
+    common.save(pd.DataFrame([jobs[0] | {"uniform": -1.0}]), tmp_path / "r.csv")
+    kept, new = common.resume(tmp_path / "r.csv", jobs, paper_table.run, 1)["uniform"]
+    assert kept == -1 < 50 < new
+    assert len(pd.read_csv(tmp_path / "r.csv")) == 2
+
+
+def test_one_way_arcs_find_links_in_a_random_graph(monkeypatch):
+    monkeypatch.setattr(leaks, "EPOCHS", 60)
+    honest, leaky = (leaks.run("random", leak, 0)[0]["auc"] for leak in ("none", "one-way arcs"))
+    assert honest < 57 < 90 < leaky
