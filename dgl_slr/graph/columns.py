@@ -12,6 +12,9 @@ from dgl_slr._errors import InputError
 
 Column = str | int
 
+# What a spreadsheet leaves where a formula failed.
+FAILED_CELLS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
+
 _OPPOSITES = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "tgt"), ("src", "dest"),
     ("source", "destination"), ("origin", "destination"), ("head", "tail"), ("sender", "receiver"),
@@ -70,7 +73,7 @@ def endpoint_columns(table: pd.DataFrame, source: Column | None, target: Column 
     if len(named) == 1:
         return named[0]
     others = [i for i in range(table.shape[1]) if i != weight_column(table)]
-    if len(others) == 2 or (not named and _starts_with_endpoints(table.iloc[:5000, others].astype(str))):
+    if others == [0, 1] or (not named and _starts_with_endpoints(table.iloc[:5000, others].astype(str))):
         return others[0], others[1]
     raise InputError(
         f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
@@ -95,10 +98,10 @@ def _position(table: pd.DataFrame, column: Column) -> int:
 
 
 def _starts_with_endpoints(sample: pd.DataFrame) -> bool:
-    """Whether the first two of three or more columns look like ends, and not like a row id or an attribute."""
+    """Whether the first two columns look like ends, and not like a row id or an attribute."""
     first, second, *rest = (set(sample.iloc[:, i]) - {""} for i in range(sample.shape[1]))
     textual = not all(map(is_number, first | second))
-    if textual and all(is_number(cell) for column in rest for cell in column):
+    if textual and rest and all(is_number(cell) for column in rest for cell in column):
         return not all(map(is_number, first)) and not all(map(is_number, second))
-    row_ids = len(first) == len(sample) and bool(second & rest[0])
+    row_ids = len(first) == len(sample) and any(second & column for column in rest[:1])
     return bool(first & second) and not row_ids

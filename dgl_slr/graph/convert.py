@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, counted, notice
 from dgl_slr._files import PathLike
-from dgl_slr.graph.columns import Column, endpoint_columns, weight_column
+from dgl_slr.graph.columns import FAILED_CELLS, Column, endpoint_columns, weight_column
 from dgl_slr.graph.edges import DGLGraph, edge_array
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.network import Network, id_index
@@ -44,9 +45,11 @@ def read_graph(
     """
     table = read_table(path, header=header, sep=sep, names=[c for c in (source, target) if isinstance(c, str)])
     try:
-        return _from_table(table, source, target)
+        network = _from_table(table, source, target)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    _mention_lookalikes(network.labels)
+    return network
 
 
 def as_network(data: Any) -> Network:
@@ -80,12 +83,21 @@ def as_network(data: Any) -> Network:
 def endpoints(table: pd.DataFrame, source: Column | None = None, target: Column | None = None) -> np.ndarray:
     """The ids [rows, 2] in a table's endpoint columns. A row that lacks one is an error."""
     chosen = table.iloc[:, list(endpoint_columns(table, source, target))]
-    missing = (chosen.isna() | chosen.eq("")).to_numpy(bool)
+    missing = (chosen.isna() | chosen.isin(["", *FAILED_CELLS])).to_numpy(bool)
     if missing.any():
         row, column = np.argwhere(missing)[0]
         raise InputError(f"{_row_name(table, row)} has no node in column {chosen.columns.tolist()[column]!r}")
     same_type = chosen.dtypes.iloc[0] == chosen.dtypes.iloc[1]
     return chosen.to_numpy() if same_type else chosen.to_numpy(object)
+
+
+def _mention_lookalikes(labels: pd.Index) -> None:
+    """Ids stay as typed, so say when two differ only in letter case, Unicode form or a trailing `.0`."""
+    plain = pd.Index([unicodedata.normalize("NFKC", label).casefold().removesuffix(".0") for label in labels])
+    again = np.flatnonzero(plain.duplicated())
+    if len(again):
+        first, second = labels[plain == plain[again[0]]][:2]
+        notice(f"Kept {counted(len(again), 'id')} apart from a lookalike, such as {second!r} from {first!r}.")
 
 
 def _row_name(table: pd.DataFrame, row: int) -> str:

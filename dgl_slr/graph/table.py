@@ -17,12 +17,12 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, counted, notice
 from dgl_slr._files import PathLike
-from dgl_slr.graph.columns import is_number
+from dgl_slr.graph.columns import FAILED_CELLS, is_number
 from dgl_slr.graph.header import find_header
 
 _SAMPLE_LINES = 2000
 _OTHER_FORMATS = {".gml", ".graphml", ".gexf", ".net", ".mat", ".mtx", ".npz", ".parquet", ".sif", ".xlsx", ".json"}
-_COMMENT = re.compile(r'^[ \t]*"?[#%].*', re.MULTILINE)
+_COMMENT = re.compile(rf'^[ \t]*"?(?!{"|".join(map(re.escape, FAILED_CELLS))})[#%].*', re.MULTILINE)
 _PLAIN_COMMENT = re.compile(r'^[ \t]*"?[#%]+(?:[ \t].*)?$', re.MULTILINE)
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

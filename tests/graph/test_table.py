@@ -68,6 +68,11 @@ def test_ids_stay_as_typed(write, text, ids):
     assert slr.read_graph(write(text)).labels.tolist() == ids
 
 
+def test_lookalike_ids_are_mentioned(write):
+    with pytest.warns(slr.Notice, match="Kept 2 ids apart.*'Bob' from 'bob'"):
+        assert slr.read_graph(write("from,to\n7,bob\nBob,7.0\n")).num_nodes == 4
+
+
 def test_a_doubtful_first_row_is_asked_about(write):
     path = write("mentor,pupil\n" + ROWS)
     with pytest.raises(slr.InputError, match=r"line 1 \(mentor, pupil\) is a header or a link"):
@@ -99,6 +104,8 @@ def test_doubtful_columns_are_listed(write):
         ('from,to\nann,bob\n"bob,cy\n', "quote opened on line 3"),
         ("from,to,weight\nann,bob,1\nbob,cy,-2\n", "line 3 has the weight -2"),
         ("Zoë,ann\n".encode("latin-1"), "not UTF-8"),
+        ("#N/A,2\n2,3\n3,4\n", "line 1 has no node"),
+        ("target,weight,date\nann,1,2020-01-01\nbob,2,2020-01-02\n", "which columns"),
         ("a,b\nb,c\0\n", "line 2 holds a NUL"),
     ],
     ids=lambda value: repr(value)[:30],
