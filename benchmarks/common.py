@@ -74,6 +74,10 @@ def parser(doc: str | None, name: str, graphs: Iterable[str] = (), resumable: bo
     return result
 
 
+def variant(path: Path, name: str) -> Path:
+    return path.with_stem(f"{path.stem}_{name}")
+
+
 def resume(path: Path, jobs: list[Row], work: Callable[..., list[Row]], processes: int) -> pd.DataFrame:
     """Run `work(**job)` for the jobs that have no rows in `path` yet, saving after each. Returns the jobs' rows."""
     table = pd.read_csv(path, keep_default_na=False, na_values=[""]) if path.exists() else pd.DataFrame()
@@ -100,6 +104,13 @@ def mean_and_deviation(values: pd.Series, digits: int = 1) -> str:
     return (
         f"{values.mean():.{digits}f} ± {values.std():.{digits}f}" if len(values) > 1 else f"{values.mean():.{digits}f}"
     )
+
+
+def mean_and_interval(values: pd.Series, digits: int = 1) -> str:
+    """The mean and the half-width of its 95% Student interval."""
+    from scipy.stats import t
+
+    return f"{values.mean():.{digits}f} ± {t.ppf(0.975, len(values) - 1) * values.sem():.{digits}f}"
 
 
 def show(table: pd.DataFrame) -> None:

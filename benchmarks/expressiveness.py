@@ -94,7 +94,7 @@ def main() -> None:
                     ]
     table = pd.DataFrame(rows)
     common.save(table, options.output)
-    common.save(pd.DataFrame(exceptions), options.output.with_stem(f"{options.output.stem}_exceptions"))
+    common.save(pd.DataFrame(exceptions), common.variant(options.output, "exceptions"))
     wide = table.pivot_table("told apart", "model", "graphs", "first", sort=False)
     wide.loc["Orbits"] = table.groupby("graphs")["orbits"].first()
     common.show(wide.reset_index())

@@ -88,7 +88,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.alone:
         rows = [common.in_own_process(fit_alone, name) for name in options.graphs]
-        common.report(rows, options.output.with_stem(f"{options.output.stem}_alone"))
+        common.report(rows, common.variant(options.output, "alone"))
         return
     common.use_threads(1)
     warnings.filterwarnings("ignore", "Sparse CSR")

@@ -64,7 +64,7 @@ def main() -> None:
         common.in_own_process(measure, name, options.method, options.threads, name in options.shell)
         for name in options.graphs
     ]
-    common.report(rows, options.output.with_stem(f"{options.output.stem}_{options.method}"))
+    common.report(rows, common.variant(options.output, options.method))
 
 
 if __name__ == "__main__":

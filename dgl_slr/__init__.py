@@ -13,6 +13,7 @@ from dgl_slr._errors import InputError, Notice
 
 if TYPE_CHECKING:
     from dgl_slr import datasets, encodings, evaluation, nn, theory, transforms
+    from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
     from dgl_slr.evaluation import evaluate, sample_negatives, split_links
     from dgl_slr.graph import (
         GraphTooLargeError,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "SLR",
+    "ConvergenceError",
     "GraphTooLargeError",
     "InputError",
     "Network",
@@ -38,9 +40,13 @@ __all__ = [
     "as_network",
     "datasets",
     "dual_hypergraph",
+    "edge_lap_pe",
+    "edge_resistance",
+    "edge_rw_pe",
     "encodings",
     "evaluate",
     "evaluation",
+    "lap_pe",
     "line_graph",
     "load",
     "make_predictor",

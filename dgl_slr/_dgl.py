@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 import sys
+import warnings
 from importlib import metadata, util
 from pathlib import Path
 from types import ModuleType
@@ -34,10 +36,13 @@ def prepare() -> None:
         sys.modules.setdefault("dgl.graphbolt", ModuleType("dgl.graphbolt"))
 
 
+@functools.cache
 def import_dgl() -> ModuleType:
     """Import DGL, or raise an ImportError of one line that names versions which work together."""
     try:
-        return importlib.import_module("dgl")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SyntaxWarning)  # DGL's docstrings, when Python 3.12 compiles them.
+            return importlib.import_module("dgl")
     except Exception as error:  # A mismatched build fails in many ways: OSError, AttributeError and more.
         cause = f"{type(error).__name__}: {error}".splitlines()[0][:120]
         raise ImportError(f"DGL does not import ({cause}). This pair works: pip install {GOOD_VERSIONS}") from error

@@ -13,7 +13,7 @@ from dgl_slr.graph.memory import require_room
 
 NATIVE_MAX_ARCS = 400  # DGL compares every arc with every arc; past this the sparse product is quicker.
 _BYTES_PER_EDGE = 32
-_ALTERNATIVE = "nn.LineGINConv and SLR work on the line graph without building it."
+_ALTERNATIVE = "nn.LineGINConv, SLR and the undirected encodings work on the line graph without building it."
 
 
 def line_graph(graph: DGLGraph) -> DGLGraph:
@@ -70,18 +70,21 @@ def adjoint_graph(graph: DGLGraph, *, backtracking: bool = True) -> DGLGraph:
     GraphTooLargeError
         If the result would not fit in memory.
     """
-    arcs, n = edge_array(graph), graph.num_nodes()
+    arcs = edge_array(graph)
+    return _on_edges(graph, np.arange(len(arcs)), *adjoint_edges(arcs, graph.num_nodes(), backtracking))
+
+
+def adjoint_edges(arcs: np.ndarray, n: int, backtracking: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted sources and targets of the adjoint graph's edges."""
     size = int(np.bincount(arcs[:, 0], minlength=n) @ np.bincount(arcs[:, 1], minlength=n))
     require_room("The adjoint graph", size, _BYTES_PER_EDGE, _ALTERNATIVE)
     if len(arcs) <= NATIVE_MAX_ARCS:
         source, target = _native_steps(arcs, n, backtracking)
-    else:
-        source, target = _off_diagonal(_selector(arcs[:, 1:], n), _selector(arcs[:, :1], n))
-        if not backtracking:
-            tail, head = arcs.T.astype(np.int32)
-            onward = tail[source] != head[target]
-            source, target = source[onward], target[onward]
-    return _on_edges(graph, np.arange(len(arcs)), source, target)
+        return source, target
+    source, target = _off_diagonal(_selector(arcs[:, 1:], n), _selector(arcs[:, :1], n))
+    tail, head = arcs.T.astype(np.int32)
+    onward = slice(None) if backtracking else tail[source] != head[target]
+    return source[onward], target[onward]
 
 
 def dual_hypergraph(graph: DGLGraph) -> DGLGraph:

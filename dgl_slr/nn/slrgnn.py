@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from dgl_slr.graph.incidence import incidence_of
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.memory import require_room
+from dgl_slr.graph.network import Network
 from dgl_slr.nn.line_gin import LineGINConv
 from dgl_slr.nn.mlp import mlp
 
@@ -50,6 +52,10 @@ class SLRGNN(nn.Module):
         The depth of every MLP, which has batch norm after its first layer.
     num_heads : int
         For GATv2. The heads share `hidden_feats`.
+    edge_encoding : callable, optional
+        From a DGLGraph to [edges, edge_feats], such as `lambda g: edge_rw_pe(g, 8)`. An MLP adds it to each
+        link's input. It is computed after the pairs are inserted, so it cannot give away which are links.
+    edge_feats : int
     """
 
     def __init__(
@@ -61,6 +67,8 @@ class SLRGNN(nn.Module):
         *,
         mlp_layers: int = 2,
         num_heads: int = 2,
+        edge_encoding: Callable[[DGLGraph], Tensor] | None = None,
+        edge_feats: int = 0,
     ) -> None:
         super().__init__()
         one_of("conv", conv, ("gin", "gatv2"))
@@ -72,6 +80,9 @@ class SLRGNN(nn.Module):
         if conv == "gatv2" and width % whole_number("num_heads", num_heads):
             raise InputError(f"hidden_feats must be a multiple of num_heads, got {width} and {num_heads}")
         self.node_mlp = mlp(in_feats, width, mlp_layers)
+        self.edge_encoding = edge_encoding
+        if edge_encoding is not None:
+            self.edge_mlp = mlp(whole_number("edge_feats", edge_feats), width, mlp_layers)
         self.layers = nn.ModuleList(
             LineGINConv(mlp(width, width, mlp_layers), learn_eps=True)
             if conv == "gin"
@@ -106,14 +117,16 @@ class SLRGNN(nn.Module):
             Logits.
         """
         links = self._links(graph, feat)
-        pairs = _proper_pairs(links, pairs)
+        return self._joint(links, self.node_mlp(feat), _proper_pairs(links, pairs))
+
+    def _joint(self, links: Links, nodes: Tensor, pairs: np.ndarray) -> Tensor:
         rows = links.find(pairs)
         new = pairs[rows < 0]
         added = Links(links.num_nodes, new[first_edges(new, links.num_nodes)])
         rows[rows < 0] = len(links) + added.find(new)
         joint = Links(links.num_nodes, np.concatenate([links.ends, added.ends]))
-        states = self._states(joint, self.node_mlp(feat))[-1]
-        return self.classifier(states).squeeze(1).index_select(0, torch.as_tensor(rows, device=feat.device))
+        states = self._states(joint, nodes)[-1]
+        return self.classifier(states).squeeze(1).index_select(0, torch.as_tensor(rows, device=nodes.device))
 
     def encode(self, graph: DGLGraph | Links, feat: Tensor) -> Encoded:
         """The part of `exact` that is the same for all pairs."""
@@ -126,12 +139,14 @@ class SLRGNN(nn.Module):
         """Logits [n] as if `forward` were called on each pair alone. Needs `eval()` mode.
 
         At layer l of L, only the links within min(l, L - l) steps of a pair both feel it and can still reach
-        it. Only those are recomputed.
+        it. Only those are recomputed. An `edge_encoding` feels a pair everywhere, so then each takes a full pass.
         """
         if self.training:
             raise InputError("exact scoring needs eval() mode, since batch norm would mix the pairs")
         links, device = encoded.links, encoded.nodes.device
         pairs = _proper_pairs(links, pairs)
+        if self.edge_encoding is not None and len(pairs):
+            return torch.cat([self._joint(links, encoded.nodes, pair[None]) for pair in pairs])
         rows, radius = links.find(pairs), len(self.layers) // 2
         new, old = np.flatnonzero(rows < 0), np.flatnonzero(rows >= 0)
         costs = field_costs(links, radius, self.conv == "gatv2")[pairs[new]].sum(axis=1) + 1
@@ -158,7 +173,9 @@ class SLRGNN(nn.Module):
     def _states(self, links: Links, nodes: Tensor) -> list[Tensor]:
         incidence = incidence_of(links, nodes.device)
         states, layers = [incidence.to_links(nodes)], list(self.layers)
-        if self.conv == "gin":
+        if self.edge_encoding is not None:
+            states[0] = states[0] + self.edge_mlp(self.edge_encoding(Network(links).graph)[: len(links)].to(nodes))
+        elif self.conv == "gin":
             # The first states are Bᵀz, so their GIN sum is Bᵀ(B Bᵀz + (ε - 1) z). The MLP's first linear map
             # commutes with Bᵀ, and is cheaper on the nodes than on the links.
             first: Any = layers.pop(0)

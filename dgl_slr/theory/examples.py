@@ -1,4 +1,4 @@
-"""Graphs of our own that have the properties in the captions of the paper's figures."""
+"""Graphs of our own that have the properties in the captions of the two papers' figures."""
 
 from __future__ import annotations
 
@@ -31,3 +31,18 @@ def figure_2() -> Example:
     A path of twelve nodes. Both subgraphs are paths of seven, but only the first reaches the end.
     """
     return Example(nx.path_graph(12), [(2, 4), (4, 6)])
+
+
+def wl_equivalent_pairs() -> list[tuple[nx.Graph, nx.Graph]]:
+    """Two pairs of graphs that 1-WL cannot tell apart, from Figure 2 of the paper on edge encodings.
+
+    A 6-cycle and two triangles. Then an 8-cycle and two 4-cycles, each with a leaf on every second node, whose
+    line graphs are not regular, so that the `adjoint` and `hyper` encodings differ.
+    """
+
+    def cycles(*sizes: int, leaves: bool = False) -> nx.Graph:
+        graph = nx.disjoint_union_all([nx.cycle_graph(size) for size in sizes])
+        graph.add_edges_from((node, sum(sizes) + node // 2) for node in range(0, sum(sizes) * leaves, 2))
+        return graph
+
+    return [(cycles(6), cycles(3, 3)), (cycles(8, leaves=True), cycles(4, 4, leaves=True))]

@@ -87,3 +87,19 @@ def test_misuse(graph):
     with pytest.raises(slr.InputError, match="gin, gatv2"):
         slr.nn.SLRGNN(3, conv="gcn")
     assert net.eval().exact(net.encode(graph, x), PAIRS[:0]).shape == (0,)
+
+
+def test_edge_encodings_are_computed_with_the_pairs_inserted(graph):
+    sizes = []
+
+    def encoding(joint):
+        sizes.append(joint.num_edges() // 2)
+        return slr.edge_rw_pe(joint, 4)
+
+    net, x = warmed_up(graph, num_layers=1, edge_encoding=encoding, edge_feats=4)
+    assert set(sizes) == {78 + 5}
+    alone = torch.cat([net(graph, x, pair[None]) for pair in PAIRS])
+    torch.testing.assert_close(net.exact(net.encode(graph, x), PAIRS), alone)
+    # One layer on equal features is a pure GNN, unless the encoding sees the triangle that (0, 2) closes.
+    near, far = (net(to_dgl(nx.cycle_graph(8)), x[[0] * 8], [pair]) for pair in ([0, 2], [0, 4]))
+    assert abs(near - far) > 1e-9
