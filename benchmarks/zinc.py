@@ -63,7 +63,7 @@ def main() -> None:
             "epochs": options.epochs or EPOCHS[options.model],
             "seed": seed,
         }
-        for seed, encodings in itertools.product(range(options.seeds), ENCODINGS[options.model])
+        for encodings, seed in itertools.product(ENCODINGS[options.model], range(options.seeds))
     ]
     output = common.variant(options.output, options.model)
     results = common.resume(output, jobs, run, options.jobs)

@@ -12,9 +12,14 @@ from dgl_slr._errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def user_path(path: PathLike) -> Path:
+    """Expand `~`. Unlike `Path.expanduser`, this accepts a file that is merely called `~edges.csv`."""
+    return Path(os.path.expanduser(path))
+
+
 def check_destination(path: PathLike) -> Path:
     """Return the file that `path` leads to, or raise if it plainly cannot be written."""
-    target = Path(path).expanduser().resolve()
+    target = user_path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a regular file")
     if not target.parent.is_dir():

@@ -11,7 +11,8 @@ import pandas as pd
 
 from dgl_slr import datasets
 from dgl_slr._errors import InputError, counted
-from dgl_slr._files import PathLike, check_destination, write_whole
+from dgl_slr._files import PathLike, check_destination, user_path, write_whole
+from dgl_slr.graph.columns import endpoint_columns
 from dgl_slr.graph.convert import endpoints, read_graph
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.table import read_table, to_csv
@@ -32,7 +33,7 @@ def say(message: str) -> None:
 
 def read_network(name: str, layout: Layout) -> Network:
     """The graph in a file, or else the data set of that name."""
-    if Path(name).expanduser().exists():
+    if user_path(name).exists():
         network = read_graph(name, **layout._asdict())
     elif name.lower() in map(str.lower, datasets.NAMES):
         network = datasets.load(name)
@@ -49,7 +50,7 @@ def read_pairs(path: Path, network: Network, layout: Layout) -> pd.DataFrame:
     names = [name for name in (source, target) if name]
     table = read_table(path, header=header, sep=sep, names=names, is_id=lambda cell: network.find_nodes([cell])[0] >= 0)
     try:
-        ids = endpoints(table, source, target) if len(table) else np.empty((0, 2), object)
+        ids = endpoints(table, endpoint_columns(table, source, target)) if len(table) else np.empty((0, 2), object)
         unknown = np.argwhere(network.find_nodes(ids.ravel()).reshape(-1, 2) < 0)
         if len(unknown):
             row, column = unknown[0]
@@ -65,7 +66,7 @@ def read_pairs(path: Path, network: Network, layout: Layout) -> pd.DataFrame:
 def check_output(output: Path | None, *inputs: PathLike | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
     if output is not None and (target := check_destination(output)).exists():
-        for path in (Path(name).expanduser() for name in inputs if name):
+        for path in (user_path(name) for name in inputs if name):
             if path.exists() and path.samefile(target):
                 raise InputError(f"the output {output} is also an input; choose another name")
 

@@ -76,7 +76,12 @@ def predict(
 
     files.check_output(output, model, pairs, graph)
     predictor = slr.load(model, device=device)
-    other = files.read_network(graph, files.Layout()) if graph else None
+    try:
+        other = files.read_network(graph, files.Layout()) if graph else None
+    except slr.InputError as error:
+        raise slr.InputError(
+            f"{error}. Here options describe the pairs, so head that file with source,target"
+        ) from None
     table = files.read_pairs(pairs, other or predictor.network, files.Layout(source, target, header, sep))
     files.write_table(table.assign(score=predictor.predict(table, graph=other)), output)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError, one_of
-from dgl_slr._files import PathLike
+from dgl_slr._files import PathLike, user_path
 from dgl_slr.graph.edges import DGLGraph
 
 CSL_SKIPS = (2, 3, 4, 5, 6, 9, 11, 12, 13, 16)
@@ -34,7 +33,7 @@ def load_zinc(part: str, *, folder: PathLike | None = None) -> tuple[DGLGraph, T
     if not folder:
         graphs, labels = zip(*dgl.data.ZINCDataset(mode="valid" if part == "val" else part), strict=True)
         return dgl.batch(list(graphs)), torch.stack(labels).flatten().float()
-    paths = [path for under in ("", "zinc") if (path := Path(folder).expanduser() / under / f"{part}.npz").is_file()]
+    paths = [path for under in ("", "zinc") if (path := user_path(folder) / under / f"{part}.npz").is_file()]
     if not paths:
         raise InputError(f"{part}.npz is not in {folder} or in its folder zinc")
     with np.load(paths[0]) as file:

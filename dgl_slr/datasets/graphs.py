@@ -11,7 +11,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, one_of
-from dgl_slr._files import PathLike
+from dgl_slr._files import PathLike, user_path
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.network import Network
 
@@ -51,7 +51,7 @@ def load(name: str, *, folder: PathLike | None = None) -> Network:
     # The source's NSC.mat is USAir with padding. The paper's NSC is NS.mat without its isolated nodes.
     file_name = "NS.mat" if name == "NSC" else f"{name}.mat"
     folder = folder or os.environ.get("DGL_SLR_DATA")
-    path = _find(Path(folder).expanduser(), file_name, SHA256[name]) if folder else _download(file_name, SHA256[name])
+    path = _find(user_path(folder), file_name, SHA256[name]) if folder else _download(file_name, SHA256[name])
     matrix = sp.coo_array(scipy.io.loadmat(path)["net"])
     edges, num_nodes = np.sort(np.stack([matrix.row, matrix.col], axis=1)), matrix.shape[0]
     ends = np.unique(edges[first_edges(edges, num_nodes)], axis=0)

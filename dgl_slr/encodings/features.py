@@ -16,7 +16,7 @@ MAX_WIDTH = 256
 
 
 def feature_matrix(features: Any, network: Network) -> sp.csr_array:
-    """Features as a finite float32 matrix with a row for each node. A DataFrame is matched by its index."""
+    """Features as a finite float64 matrix with a row for each node. A DataFrame is matched by its index."""
     if isinstance(features, pd.DataFrame):
         features = _by_id(features, network)
     if isinstance(features, torch.Tensor):
@@ -27,8 +27,7 @@ def feature_matrix(features: Any, network: Network) -> sp.csr_array:
         raise InputError(f"features must be a matrix of numbers ({error})") from None
     if values.ndim != 2 or values.shape[0] != network.num_nodes or not values.shape[1]:
         raise InputError(f"features must have shape [{network.num_nodes}, d], a row a node; got {list(values.shape)}")
-    with np.errstate(over="ignore"):
-        matrix = sp.csr_array(values, dtype=np.float32, copy=True)
+    matrix = sp.csr_array(values, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     bad = np.flatnonzero(~np.isfinite(matrix.data))
@@ -37,6 +36,18 @@ def feature_matrix(features: Any, network: Network) -> sp.csr_array:
         value = "NaN" if np.isnan(matrix.data[bad[0]]) else "an infinite value"
         raise InputError(f"features hold {value} for node {node!r}, in column {matrix.indices[bad[0]]}")
     return matrix
+
+
+def in_column_order(features: Any, names: list[str] | None) -> Any:
+    """Give a DataFrame the columns that a model was fitted with, in their order."""
+    if names is None or not isinstance(features, pd.DataFrame):
+        return features
+    given = [str(name) for name in features.columns]
+    if given == names:
+        return features
+    if sorted(given) != sorted(set(names)):
+        raise InputError(f"features have the columns {given[:10]}, but had {names[:10]} in fit")
+    return features.set_axis(given, axis=1)[names]
 
 
 def _by_id(table: pd.DataFrame, network: Network) -> np.ndarray:
@@ -71,11 +82,11 @@ class FeatureMap(NamedTuple):
             frequency = np.bincount(matrix.indices, minlength=width)
             mean_value = np.bincount(matrix.indices, matrix.data, width) / np.maximum(frequency, 1)
             scale = np.log((1 + rows) / (1 + frequency)) / np.where(frequency, mean_value, np.inf)
-            shift, scaled = np.zeros(width), matrix.multiply(scale.astype(np.float32)).tocsr()
+            shift, scaled = np.zeros(width), matrix.multiply(scale).astype(np.float32).tocsr()
             lengths = np.sqrt(scaled.multiply(scaled).sum(axis=1))
             scaled = scaled.multiply(1 / np.maximum(lengths, 1e-12)[:, None]).tocsr()
         else:
-            dense = matrix.toarray().astype(np.float64)
+            dense = matrix.toarray()
             spread = dense.std(axis=0)
             scale = 1 / np.where(spread > 0, spread, np.inf)
             shift = dense.mean(axis=0) * scale

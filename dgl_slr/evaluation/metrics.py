@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from torch import Tensor
 
 from dgl_slr._errors import InputError, whole_number
 
 
 def _scores(name: str, values: ArrayLike) -> np.ndarray:
-    scores = np.asarray(values, dtype=np.float64)
+    scores = np.asarray(values.detach().cpu().double() if isinstance(values, Tensor) else values, dtype=np.float64)
     if not scores.size:
         raise InputError(f"{name} holds no scores")
     if np.isnan(scores).any():

@@ -34,22 +34,27 @@ def words(name: object) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
 
 
-def named_endpoints(names: Sequence[object], strict: bool = False) -> list[tuple[int, int]]:
-    """The pairs of columns whose names differ only as two ends do, such as `node_1` and `node_2`.
-
-    Only the most telling kind of difference counts. With `strict`, names that could as well be ids are
-    passed over: `a` and `b`, or `n1` and `n2`.
-    """
-    split = [[] if is_number(name) else words(name) for name in names]
+def opposed_columns(names: Sequence[object]) -> list[tuple[int, int]]:
+    """The pairs of columns whose names differ only as opposites do, such as `node_1` and `node_2`."""
+    split, found = [[] if is_number(name) else words(name) for name in names], []
     for first, second in _OPPOSITES:
-        found = []
         for i, name in enumerate(split):
-            if first in name and not (strict and len(first) == 1 and not _NODE_WORDS & set(name)):
-                partner = [second if word == first else word for word in name]
-                found += [(i, j) for j, other in enumerate(split) if other == partner]
-        if found:
-            return found
-    return []
+            partner = [second if word == first else word for word in name]
+            found += [(i, j) for j, other in enumerate(split) if first in name and other == partner]
+    return found
+
+
+def _named_endpoints(names: Sequence[object]) -> list[tuple[int, int]]:
+    """The opposed columns that hold nodes, unlike `valid_from` and `valid_to`, or `score1` and `score2`."""
+    opposed, openers = opposed_columns(names), {first for first, _ in _OPPOSITES} - {"start"}
+    if plain := [pair for pair in opposed if words(names[pair[0]]) == ["source"]]:
+        return plain
+
+    def holds_nodes(pair: tuple[int, int]) -> bool:
+        name = set(words(names[pair[0]]))
+        return max(pair) == 1 or bool(name & _NODE_WORDS) or name <= openers
+
+    return list(filter(holds_nodes, opposed))
 
 
 def weight_column(table: pd.DataFrame) -> int | None:
@@ -69,11 +74,13 @@ def endpoint_columns(table: pd.DataFrame, source: Column | None, target: Column 
         return chosen
     if table.shape[1] < 2:
         raise InputError(f"an edge list needs two columns, but this one has {table.shape[1]}")
-    named = named_endpoints(list(table.columns))
+    named = _named_endpoints(list(table.columns))
     if len(named) == 1:
         return named[0]
     others = [i for i in range(table.shape[1]) if i != weight_column(table)]
-    if others == [0, 1] or (not named and _starts_with_endpoints(table.iloc[:5000, others].astype(str))):
+    if others == [0, 1] or (
+        not named and _starts_with_endpoints(table.iloc[:: len(table) // 50_000 + 1, others].astype(str))
+    ):
         return others[0], others[1]
     raise InputError(
         f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
@@ -103,5 +110,6 @@ def _starts_with_endpoints(sample: pd.DataFrame) -> bool:
     textual = not all(map(is_number, first | second))
     if textual and rest and all(is_number(cell) for column in rest for cell in column):
         return not all(map(is_number, first)) and not all(map(is_number, second))
-    row_ids = len(first) == len(sample) and any(second & column for column in rest[:1])
-    return bool(first & second) and not row_ids
+    # Two ends draw on the same ids. A row id, a day or a layer has less in common with an end than the other end has.
+    overlaps = [len(second & other) / max(len(second | other), 1) for other in (first, *rest[:1])]
+    return 0 < overlaps[0] == max(overlaps)

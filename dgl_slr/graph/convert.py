@@ -80,15 +80,17 @@ def as_network(data: Any) -> Network:
     raise InputError(f"the graph must be {_ACCEPTED}; got {type(data).__name__}")
 
 
-def endpoints(table: pd.DataFrame, source: Column | None = None, target: Column | None = None) -> np.ndarray:
+def endpoints(table: pd.DataFrame, columns: tuple[int, int]) -> np.ndarray:
     """The ids [rows, 2] in a table's endpoint columns. A row that lacks one is an error."""
-    chosen = table.iloc[:, list(endpoint_columns(table, source, target))]
+    chosen = table.iloc[:, list(columns)]
     missing = (chosen.isna() | chosen.isin(["", *FAILED_CELLS])).to_numpy(bool)
     if missing.any():
         row, column = np.argwhere(missing)[0]
         raise InputError(f"{_row_name(table, row)} has no node in column {chosen.columns.tolist()[column]!r}")
-    same_type = chosen.dtypes.iloc[0] == chosen.dtypes.iloc[1]
-    return chosen.to_numpy() if same_type else chosen.to_numpy(object)
+    kinds = {pd.api.types.infer_dtype(chosen.iloc[:, side]) for side in (0, 1)}
+    if kinds == {"integer", "string"}:  # pandas reads a column as text once it meets one name among the numbers.
+        chosen = chosen.astype(str)
+    return chosen.to_numpy() if chosen.dtypes.iloc[0] == chosen.dtypes.iloc[1] else chosen.to_numpy(object)
 
 
 def _mention_lookalikes(labels: pd.Index) -> None:
@@ -107,19 +109,23 @@ def _row_name(table: pd.DataFrame, row: int) -> str:
 def _from_table(table: pd.DataFrame, source: Column | None = None, target: Column | None = None) -> Network:
     if table.empty:
         raise InputError("the table is empty: it has no links")
-    numbers, labels = pd.factorize(endpoints(table, source, target).ravel())
+    try:
+        chosen = endpoint_columns(table, source, target)
+        numbers, labels = pd.factorize(endpoints(table, chosen).ravel())
+    except TypeError as error:
+        raise InputError(f"node ids must be single values such as numbers or text ({error})") from None
     unused = []
     if (column := weight_column(table)) is not None:
         cells = table.iloc[:, column]
         given = np.flatnonzero(cells.ne("").fillna(True))
         texts = cells.iloc[given].astype(str).str.strip().str.lower()
-        bad = cells.iloc[given].isna() | texts.str.fullmatch(r"nan|[+-]?inf.*|-[0.,]*[1-9].*")
+        bad = cells.iloc[given].isna() | texts.str.fullmatch(r"nan?|n/a|#.*|[+-]?inf.*|-[0.,]*[1-9].*")
         if bad.any():
             row = given[np.argmax(bad)]
             raise _bad_weight(_row_name(table, row), cells.iloc[row])
         unused.append("weights")
-    elif table.shape[1] > 2:
-        unused.append("the columns other than the two endpoints")
+    if table.shape[1] > 2 + len(unused):
+        unused.append("the columns other than {!r} and {!r}".format(*table.columns[list(chosen)].tolist()))
     return _simplify(numbers.reshape(-1, 2), id_index(labels), unused)
 
 

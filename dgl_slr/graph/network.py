@@ -19,9 +19,14 @@ def id_index(ids: Iterable[Any]) -> pd.Index:
     """Any ids as a flat index. Tuples stay single ids, and mixed types are not coerced."""
     if isinstance(ids, torch.Tensor):
         ids = ids.cpu().numpy()
+    if isinstance(ids, np.ndarray) and ids.ndim != 1:
+        raise InputError(f"expected a flat list of node ids, got shape {list(ids.shape)}")
     if isinstance(ids, (np.ndarray, pd.Series, pd.Index)) and ids.dtype.kind in "iu":
         return pd.Index(ids)
-    index = pd.Index(list(ids), dtype=object, tupleize_cols=False)
+    items = list(ids)
+    if items and isinstance(items[0], torch.Tensor):
+        items = [torch.as_tensor(item).tolist() for item in items]
+    index = pd.Index(items, dtype=object, tupleize_cols=False)
     return index.infer_objects() if index.inferred_type == "integer" else index
 
 
@@ -108,7 +113,7 @@ class Network:
         for row, pair in enumerate(pairs):
             if isinstance(pair, (str, bytes)) or not hasattr(pair, "__len__") or len(pair) != 2:
                 raise InputError(f"pairs must have shape [n, 2], such as [(u, v)]; row {row} is {pair!r}")
-            ids.extend(pair.tolist() if isinstance(pair, torch.Tensor) else pair)
+            ids.extend(pair)
         return self.node_numbers(ids).reshape(-1, 2)
 
     def pair_labels(self, pairs: np.ndarray) -> np.ndarray:

@@ -9,14 +9,14 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted, notice
-from dgl_slr._files import PathLike
+from dgl_slr._files import PathLike, user_path
 from dgl_slr.graph.columns import FAILED_CELLS, is_number
 from dgl_slr.graph.header import find_header
 
@@ -24,6 +24,7 @@ _SAMPLE_LINES = 2000
 _OTHER_FORMATS = {".gml", ".graphml", ".gexf", ".net", ".mat", ".mtx", ".npz", ".parquet", ".sif", ".xlsx", ".json"}
 _COMMENT = re.compile(rf'^[ \t]*"?(?!{"|".join(map(re.escape, FAILED_CELLS))})[#%].*', re.MULTILINE)
 _PLAIN_COMMENT = re.compile(r'^[ \t]*"?[#%]+(?:[ \t].*)?$', re.MULTILINE)
+_FILLER = re.compile(r"|:?[-=_]{3,}:?")  # Nothing, or a rule under the header.
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -61,13 +62,19 @@ def read_table(
     if sep is not None and len(sep := sep.replace("\\t", "\t")) != 1:
         raise InputError(f"sep must be one character, got {sep!r}")
     try:
-        text, commented_header = _without_comments(_read_text(Path(path).expanduser()))
-        sep = sep or _separator(text)
-        rows = _parse(text, sep)
+        text, comments, last_comment = _without_comments(_read_text(user_path(path)), is_id)
+        separator = sep or _separator(text)
+        rows = _parse(text, separator)
         if rows.empty:
             raise InputError("the file is empty: it has no links")
-        start, columns = find_header(rows, _cells(commented_header, sep), header, names, is_id)
-        return _below_header(rows.iloc[start:], columns, sep)
+        above = _cells(last_comment, separator)
+        start, columns = find_header(rows, above, header, names, is_id)
+        table = _below_header(rows.iloc[start:], columns, separator)
+        if sep is None and len(table):
+            _refuse_second_separator(table, separator)
+        if skipped := [line for line in comments if not columns or _cells(line.lstrip("#% \t"), separator) != columns]:
+            notice(f"Skipped {counted(len(skipped), 'comment')} that could be data, such as {skipped[0][:40]!r}.")
+        return table
     except (InputError, csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
         raise InputError(f"{path}: {cause}") from None
@@ -89,26 +96,40 @@ def _read_text(path: Path) -> str:
     return text
 
 
-def _without_comments(text: str) -> tuple[str, str]:
-    """Blank the comment lines, keeping line numbers. Also returns the last one above the table."""
+def _without_comments(text: str, is_id: Callable[[str], bool] | None) -> tuple[str, list[str], str]:
+    """Blank the comments, keeping line numbers. Also returns those without a space after their mark, and the
+    last one above the table."""
     if text[:4].lower() == "sep=":  # Excel's hint.
         text = text[text.find("\n") :]
     if "#" not in text and "%" not in text:
-        return text, ""
-    # Where later cells start with the mark too, as hashtags do, only a mark followed by a space is a comment.
+        return text, [], ""
+    doubtful = [line for line in _COMMENT.findall(text) if not _PLAIN_COMMENT.match(line)]
+    # Where ids start with the mark too, as hashtags do, only a mark followed by a space is a comment.
     hashtags = re.search(r'^[^#%\n]*[,;|\t]"?#\w|^"?#\w[^,;|\t\n]*[,;|\t ]"?#\w', text, re.MULTILINE)
-    comment = _PLAIN_COMMENT if hashtags else _COMMENT
-    lines = [line.strip() for line in islice(io.StringIO(text[: 2**20]), _SAMPLE_LINES) if line.strip()]
-    top = next((i for i, line in enumerate(lines) if not comment.match(line)), len(lines))
-    doubtful = sum(not _PLAIN_COMMENT.match(line) for line in comment.findall(text)[top:])
-    if doubtful:
-        notice(f"Skipped {counted(doubtful, 'line')} starting with # or % inside the table, as comments.")
-    return comment.sub("", text), lines[top - 1].lstrip("#% \t") if top else ""
+    known = is_id and any(is_id(re.split(r"[,;|\s]", line.strip())[0]) for line in doubtful[:100])
+    comment, doubtful = (_PLAIN_COMMENT, []) if hashtags or known else (_COMMENT, doubtful)
+    above = ["", *takewhile(comment.match, _first_lines(text, _SAMPLE_LINES))]
+    return comment.sub("", text), doubtful, above[-1].lstrip("#% \t")
+
+
+def _first_lines(text: str, count: int) -> list[str]:
+    """The first lines that are not blank."""
+    return [found[0] for found in islice(re.finditer(r"^[^\S\n]*\S.*", text, re.MULTILINE), count)]
+
+
+def _refuse_second_separator(table: pd.DataFrame, sep: str) -> None:
+    """If nearly every first cell looks like several, the separator that was found is not the only one."""
+    cells = table.iloc[:_SAMPLE_LINES, 0]
+    if cells.str.contains(r"^[\d.]+(?: +[\d.]+)+$|\S[,;\t]\S|[,;]$").mean() > 0.9:
+        raise InputError(
+            f"the file seems to mix separators: split at {sep!r}, line {cells.index[0]} starts with the cell "
+            f"{cells.iloc[0]!r}. Name the right one with sep= (--sep)"
+        )
 
 
 def _separator(text: str) -> str:
     """What `csv.Sniffer` finds in the first lines, or in most runs of them where a title or ragged rows stop it."""
-    lines = [re.sub(r'"[^"]*"|\{.*\}|\'', "x", line) for line in text[: 2**18].split("\n", 60)[:60] if line.strip()]
+    lines = [re.sub(r'"[^"]*"|\{.*\}|\'', "x", line) for line in _first_lines(text, 60)]
     sniffer = csv.Sniffer()
     sniffer.preferred = list("\t;,|")
     for size in (len(lines), 3, 1):
@@ -135,7 +156,7 @@ def _clean(cell: str) -> str:
 
 def _parse(text: str, sep: str) -> pd.DataFrame:
     """All rows that are not empty, padded to one width."""
-    width = max(len(_cells(line, sep)) for line in text[: 2**22].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+    width = max((len(_cells(line, sep)) for line in _first_lines(text, _SAMPLE_LINES)), default=0)
     if width == 0:
         return pd.DataFrame()
     # A first row of full width stops pandas from guessing at an index, and makes line numbers count from 1.
@@ -155,12 +176,17 @@ def _parse(text: str, sep: str) -> pd.DataFrame:
     for name in rows:
         codes, cells = pd.factorize(rows[name].to_numpy())
         cells = np.array([_clean(cell) for cell in cells], object)
-        cleaned[name], filled = cells[codes], filled | (cells != "")[codes]
+        cleaned[name], filled = (
+            cells[codes],
+            filled | np.array([not _FILLER.fullmatch(cell) for cell in cells], bool)[codes],
+        )
     return pd.DataFrame(cleaned, rows.index.rename("line"), dtype=object)[filled]
 
 
 def _below_header(rows: pd.DataFrame, columns: list[str], sep: str) -> pd.DataFrame:
     """Name the columns, and drop empty ones and copies of the header, which joined files have."""
+    if len(rows) > 1 and re.fullmatch(r"(grand )?total:?", rows.iloc[-1, 0], re.IGNORECASE):
+        raise InputError(f"line {rows.index[-1]} looks like a row of totals; remove it, or if it is a link, move it up")
     if not columns:
         rows = rows.loc[:, rows.ne("").any()] if len(rows) else rows
         return rows.set_axis(range(rows.shape[1]), axis=1)

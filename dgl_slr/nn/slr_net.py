@@ -47,7 +47,7 @@ class _Standardize(nn.Module):
         self.scale.copy_(1 / sample.std(dim=0, correction=0).clamp(min=0.1))
 
     def forward(self, values: Tensor) -> Tensor:
-        return (values - self.mean).mul_(self.scale)
+        return (values.to(self.mean.dtype) - self.mean).mul_(self.scale)
 
 
 class LinePass(nn.Module):
@@ -69,9 +69,9 @@ class LinePass(nn.Module):
 
     def forward(self, graph: GraphInputs) -> States:
         incidence = graph.incidence
-        share = 1 / incidence.degree.clamp(min=1)[:, None]
+        share = 1 / incidence.degree.clamp(min=1)[:, None].to(self.link_in.weight.dtype)
         nodes = self.node_in(self.standardize(graph.nodes))
-        links = (incidence.to_links(nodes) + self.link_in(graph.links)).relu_()
+        links = (incidence.to_links(nodes) + self.link_in(graph.links.to(nodes.dtype))).relu_()
         for own, heard in zip(self.own, self.heard, strict=True):
             links = links + (own(links) + incidence.to_links(heard(incidence.to_nodes(links) * share))).relu_()
         nodes = self.node_out(torch.cat([nodes, incidence.to_nodes(links) * share], dim=1))

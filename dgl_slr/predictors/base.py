@@ -17,7 +17,7 @@ from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
-from dgl_slr.encodings.features import feature_matrix
+from dgl_slr.encodings.features import feature_matrix, in_column_order
 from dgl_slr.encodings.paths import group_pairs, triangle_bound
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.convert import as_network
@@ -75,6 +75,8 @@ class Predictor(ABC):
     def __init__(self, *, seed: int = 0, device: str = "auto", progress: bool = True) -> None:
         self.seed, self.device, self.progress = seed, device, progress
         self._fitted: tuple[Network, Data] | None = None
+        self._validated_on = np.empty((0, 2), np.int64)
+        self._feature_names: list[str] | None = None
         self._scorers: dict[bool, tuple[Data, Scorer]] = {}  # For the fitted graph, and the last other one.
 
     @abstractmethod
@@ -140,10 +142,20 @@ class Predictor(ABC):
         data = Data(links, feature_matrix(features, network) if features is not None and self.uses_features else None)
         # A fit that fails or is interrupted leaves this predictor as it was.
         fresh = type(self)(**self.settings)
+        if holdout := None if val is None else _validation(network, val):
+            fresh._validated_on = holdout.pos
+        if isinstance(features, pd.DataFrame):
+            fresh._feature_names = [str(name) for name in features.columns]
         with torch.inference_mode(False), torch.enable_grad():
-            fresh._fit(data, None if val is None else _validation(network, val))
+            fresh._fit(data, holdout)
         self.__dict__.update(fresh.__dict__, _fitted=(network, data))
         return self
+
+    def has_seen(self, pairs: Any) -> np.ndarray:
+        """Which pairs were links of the fitted graph or validation links."""
+        network = self.network
+        numbers, validated = network.pair_numbers(pairs), Links(network.num_nodes, self._validated_on)
+        return (network.links.find(numbers) >= 0) | (validated.find(numbers) >= 0)
 
     def predict(self, pairs: Any, *, graph: Any = None, features: Any = None) -> np.ndarray:
         """One score for each pair, in order. A score is symmetric and does not depend on the other pairs.
@@ -200,17 +212,19 @@ class Predictor(ABC):
     def save(self, path: PathLike) -> None:
         """Write the model with its graph, ids and features to one file, whole or not at all. See `load`."""
         network, data = self._require_fitted()
-        arrays = {"links": data.links.ends} | storage.prefixed("state", self._state())
+        arrays = {"links": data.links.ends, "val": self._validated_on} | storage.prefixed("state", self._state())
         if (matrix := data.features) is not None:
             parts = {name: np.asarray(getattr(matrix, name)) for name in ("data", "indices", "indptr", "shape")}
             arrays |= storage.prefixed("features", parts)
         settings = {name: np.asarray(value).tolist() for name, value in self.settings.items()}
         del settings["device"], settings["progress"]
         description = {"method": self.name, "settings": settings, "labels": storage.labels_to_json(network.labels)}
-        storage.write_model(path, description, arrays)
+        storage.write_model(path, description | {"feature_names": self._feature_names}, arrays)
 
-    def _open(self: P, labels: pd.Index, arrays: storage.Arrays) -> P:
+    def _open(self: P, description: dict[str, Any], arrays: storage.Arrays) -> P:
         """Take over what `save` wrote."""
+        labels = storage.labels_from_json(description["labels"])
+        self._validated_on, self._feature_names = arrays["val"], description["feature_names"]
         links, parts = Links(len(labels), arrays["links"]), storage.section(arrays, "features")
         features = None
         if parts:
@@ -251,7 +265,7 @@ class Predictor(ABC):
                 new = network.labels[rows < 0].tolist()[0]
                 raise InputError(f"node {new!r} is new and the model uses features; pass features= for the graph")
             return network, Data(network.links, own.features[rows])
-        matrix = feature_matrix(features, network)
+        matrix = feature_matrix(in_column_order(features, self._feature_names), network)
         if matrix.shape[1] != own.features.shape[1]:
             raise InputError(
                 f"features have {counted(matrix.shape[1], 'column')}, but had {own.features.shape[1]} in fit"
@@ -277,7 +291,7 @@ class Predictor(ABC):
 
 
 def _distinct_nodes(network: Network, ids: Any) -> np.ndarray:
-    single = isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable)
+    single = isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
     single = single or (isinstance(ids, tuple) and network.find_nodes([ids])[0] >= 0)
     return pd.unique(network.node_numbers([ids] if single else ids))
 

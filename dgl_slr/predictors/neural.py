@@ -57,7 +57,7 @@ class NeuralPredictor(Predictor, Generic[Net]):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self.seed) % 2**63)
             net = self._network(feature_map.basis.shape[1] if feature_map else None)
-        self.net = net.to(self._torch_device()).eval()
+        self.net = net.to(self._torch_device(), torch.float32).eval()
 
     def _features(self, data: Data) -> np.ndarray | None:
         return self._feature_map(data.features) if self._feature_map else None

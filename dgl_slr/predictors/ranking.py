@@ -40,7 +40,7 @@ class Ranking:
     def overall(self, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k best pairs inside `among`, and their scores."""
         n, count = self.links.num_nodes, len(self.among)
-        if self._scores_all(count * (count - 1) // 2):
+        if count < 2 or self._scores_all(count * (count - 1) // 2):
             candidates = self._everything(self.among, np.arange(1, count + 1))
         else:
             # Nodes of high degree have more new links, so they get more of the budget. It exceeds 2k pairs

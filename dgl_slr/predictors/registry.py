@@ -30,6 +30,6 @@ def load(path: PathLike, *, device: str = "auto", progress: bool = True) -> Pred
     description, arrays = storage.read_model(path)
     try:
         model = make_predictor(description["method"], device=device, progress=progress, **description["settings"])
-        return model._open(storage.labels_from_json(description["labels"]), arrays)
+        return model._open(description, arrays)
     except (KeyError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} cannot be opened: {error}") from error

@@ -79,6 +79,7 @@ class SLRGNNPredictor(NeuralPredictor[SLRGNN]):
 
     @property
     def scores_alone(self) -> bool:
+        one_of("scoring", self.scoring, ("exact", "joint"))
         return self.scoring == "exact"
 
     def _fit(self, data: Data, val: Holdout | None) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from dgl_slr._errors import InputError
-from dgl_slr._files import PathLike, write_whole
+from dgl_slr._files import PathLike, user_path, write_whole
 from dgl_slr.graph.network import id_index
 
 FORMAT = "dgl_slr"
@@ -31,7 +30,7 @@ def write_model(path: PathLike, description: dict[str, Any], arrays: Arrays) -> 
 
 
 def read_model(path: PathLike) -> tuple[dict[str, Any], Arrays]:
-    file_path = Path(path).expanduser()
+    file_path = user_path(path)
     if not file_path.is_file():
         raise InputError(f"{path}: there is no such model file")
     try:
@@ -50,7 +49,7 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], Arrays]:
 
 def is_model_file(path: PathLike) -> bool:
     """Whether a file is named or starts like a model, even if it is cut off."""
-    file_path = Path(path).expanduser()
+    file_path = user_path(path)
     if file_path.suffix == ".slr" or not file_path.is_file():
         return file_path.suffix == ".slr"
     with open(file_path, "rb") as file:

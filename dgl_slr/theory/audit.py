@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.convert import as_network
+from dgl_slr.nn import SLRGNN
 from dgl_slr.theory.symmetry import pair_orbits
 
 _MAX_MERGES = 5_000_000
@@ -98,6 +99,8 @@ def audit(model: Any, graph: Any, *, pairs: Any = None, tolerance: float = 1e-5)
 def _outputs(model: Any, network: Any, table: pd.DataFrame) -> np.ndarray:
     if hasattr(model, "predict"):
         values = model.predict(table, graph=network)
+    elif isinstance(model, SLRGNN):
+        raise InputError("an nn.SLRGNN needs features: pass `lambda g, pairs: net.exact(net.encode(g, x), pairs)`")
     elif callable(model):
         with torch.no_grad():
             values = model(network.graph, torch.as_tensor(network.pair_numbers(table)))

@@ -15,12 +15,14 @@ from dgl_slr._errors import InputError, whole_number
 from dgl_slr.graph.convert import as_network
 from dgl_slr.graph.links import Links
 
-MAX_PAIR_NODES = 1000
+MAX_NODES, MAX_PAIR_NODES = 5000, 1000
 
 
 def node_orbits(graph: Any) -> pd.Series:
     """An orbit number for each node id. Two nodes share one if an automorphism maps one to the other."""
     network = as_network(graph)
+    if network.num_nodes > MAX_NODES:  # The group can have a generator for each node, and each lists every node.
+        raise InputError(f"the limit for node orbits is {MAX_NODES:,} nodes; got {network.num_nodes:,}")
     moves = ((np.arange(len(image)), image) for image in _generators(network.links))
     return pd.Series(_classes(network.num_nodes, moves), network.labels, name="orbit")
 

@@ -69,6 +69,11 @@ def test_predict_keeps_rows_and_order(run, write, header):
     assert np.allclose(result["score"], slr.load("m.slr").predict(result), atol=1e-5)
 
 
+def test_a_pair_of_known_nodes_is_never_taken_for_a_header(run, write):
+    write("n5,n9,unknown\nn2,n3,1\nn3,n9,0\n", "pairs.csv")
+    assert len(table(run("predict m.slr pairs.csv")[1])) == 3
+
+
 def test_predict_on_a_grown_graph(run, write, tmp_path):
     write((tmp_path / "edges.csv").read_text() + "new,n3\n", "grown.csv")
     write("new,n2\n", "pairs.csv")

@@ -42,5 +42,8 @@ def test_evaluate_scores_the_test_links():
 
 
 def test_evaluate_refuses_a_model_that_saw_the_test_links():
-    with pytest.raises(slr.InputError, match="fitted on 8 of the 8 test links"):
+    with pytest.raises(slr.InputError, match="fitted or validated on 8 of the 8 test links"):
         slr.evaluate(slr.make_predictor("adamic-adar").fit(karate()), slr.split_links(karate()))
+    split = slr.split_links(karate())
+    with pytest.raises(slr.InputError, match="validated on 8"):
+        slr.evaluate(slr.make_predictor("adamic-adar").fit(split.train, val=split.test), split)

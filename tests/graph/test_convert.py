@@ -57,6 +57,10 @@ def test_large_and_mixed_ids_stay_themselves():
     assert mixed.node_numbers([(1, 2), "7", 7]).tolist() == [2, 1, 0]
 
 
+def test_a_column_of_numbers_beside_one_of_text():
+    assert slr.as_network(pd.DataFrame({"source": [1, 2], "target": ["2", "x"]})).labels.tolist() == ["1", "2", "x"]
+
+
 def test_an_id_matches_by_its_text():
     network = slr.as_network([("7", "007"), ("007", "x")])
     assert network.find_nodes([7, "007", "07"]).tolist() == [0, 1, -1]

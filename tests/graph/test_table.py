@@ -36,6 +36,13 @@ SAVED = {
     "optional weight": "ann,bob\nbob,cy,2\ncy,ann\ncy,dee,3\n",
     "unknown header over numbers": "mentor,pupil,years\n" + "".join(f"{u},{v},3\n" for u, v in FRIENDS),
     "other order": "id,target,source\n" + "".join(f"{i},{v},{u}\n" for i, (u, v) in enumerate(FRIENDS)),
+    "dates": "user,friend,start_date,end_date\n" + ROWS.replace("\n", ",2020-01-01,2021-01-01\n"),
+    "scores": "home,away,score1,score2\n" + ROWS.replace("\n", ",1,2\n"),
+    "spans": "node1,node2,start,end\n" + ROWS.replace("\n", ",1,2\n"),
+    "missing values first": "ann,bob,NA\nbob,cy,NA\ncy,ann,1\ncy,dee,2\n",
+    "long licence": "# licence\n" * 3000 + ROWS.replace(",", ", "),
+    "rule": "from  to\n----  ---\n" + ROWS.replace(",", "  "),
+    "R": "V1,V2\n" + ROWS,
     "networkx": "".join(f"{u} {v} {{'weight': 1, 'x': 2}}\n" for u, v in FRIENDS),
 }
 
@@ -59,6 +66,8 @@ def test_gzip(write):
         ("Lee, Ann\tRay, Bo\nRay, Bo\tDee, Cy\n", ["Lee, Ann", "Ray, Bo", "Dee, Cy"]),
         ("#ai,#ml\n#ml,#data\n", ["#ai", "#ml", "#data"]),
         ("user1,user2\nuser3,user4\nuser4,user5\n", ["user1", "user2", "user3", "user4", "user5"]),
+        ("user,friend\n1,2\nuser,friend\n2,3\n", ["1", "2", "3"]),
+        ("Figure 1\n" + "1 2\n2 3\n" * 10, ["1", "2", "3"]),
         ("a,b\nb,c\n", ["a", "b", "c"]),
         ("left,right\n1,2\n2,3\n", ["1", "2", "3"]),
         ("drug,gene\nDB1,P7\nDB2,P7\n", ["DB1", "P7", "DB2"]),
@@ -66,6 +75,14 @@ def test_gzip(write):
 )
 def test_ids_stay_as_typed(write, text, ids):
     assert slr.read_graph(write(text)).labels.tolist() == ids
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("left,right\n1,2\n", "line 1 .* as the header"), ("#ml,bob\n" + ROWS, "'#ml,bob'")]
+)
+def test_a_skipped_row_that_could_be_data_is_mentioned(write, text, message):
+    with pytest.warns(slr.Notice, match=message):
+        slr.read_graph(write(text))
 
 
 def test_lookalike_ids_are_mentioned(write):
@@ -104,6 +121,13 @@ def test_doubtful_columns_are_listed(write):
         ('from,to\nann,bob\n"bob,cy\n', "quote opened on line 3"),
         ("from,to,weight\nann,bob,1\nbob,cy,-2\n", "line 3 has the weight -2"),
         ("Zoë,ann\n".encode("latin-1"), "not UTF-8"),
+        ("EGFR,KRAS\nMYC,MAX\nTP53,MDM2\nBRCA1,BARD1\nTP53,BRCA1\n", "header or a link"),
+        ("0,1\n10,11\n11,12\n", "header or a link"),
+        ("1 2\t0.5\n2 3\t0.5\n", "mix separators"),
+        ("1 2 0,5\n2 3 0,5\n", "mix separators"),
+        ("ann,bob,work;school\nbob,cy,work;club\n", "mix separators"),
+        ("day,caller,callee\n1,1,2\n1,2,3\n1,3,4\n2,4,1\n", "which columns"),
+        ("from,to\n1,2\n2,3\nTotal,2\n", "line 4 looks like a row of totals"),
         ("#N/A,2\n2,3\n3,4\n", "line 1 has no node"),
         ("target,weight,date\nann,1,2020-01-01\nbob,2,2020-01-02\n", "which columns"),
         ("a,b\nb,c\0\n", "line 2 holds a NUL"),

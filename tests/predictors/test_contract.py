@@ -54,7 +54,13 @@ def test_one_score_a_row(model):
     assert np.isfinite([*scores, *model.predict([(3, 3)])]).all()
     assert model.predict([]).shape == (0,)
     assert same(model.predict(np.array(pairs[:2])), scores[:2])
-    for form in (torch.tensor(pairs), pd.DataFrame(pairs), iter(pairs), [(str(u), str(v)) for u, v in pairs]):
+    for form in (
+        torch.tensor(pairs),
+        pd.DataFrame(pairs),
+        iter(pairs),
+        zip(*torch.tensor(pairs).T, strict=True),
+        [(str(u), str(v)) for u, v in pairs],
+    ):
         assert same(model.predict(form), scores)
 
 
@@ -109,7 +115,8 @@ def test_recommend_for_nodes(model):
         assert same(rows["score"], np.sort(model.predict(options))[::-1][:3])
     assert recommended(model.recommend(among=[0, 1, 9])) == pair_set([(0, 9), (1, 9)])
     assert model.recommend([]).empty
-    assert model.recommend(among=[]).empty
+    assert model.recommend(among=[], exhaustive=False).empty
+    assert model.recommend(torch.tensor(9)).equals(model.recommend(9))
 
 
 def test_recommend_lists_each_non_link_once(method):

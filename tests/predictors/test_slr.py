@@ -100,6 +100,7 @@ def test_features_follow_ids():
     model, pairs = quick(steps=5).fit(graph, table[::-1]), [("n0", "n9")]
     assert model.predict(pairs) == quick(steps=5).fit(graph, table[:34].to_numpy()).predict(pairs)
     assert model.predict(pairs, graph=list(graph.edges)[::-1]) == pytest.approx(model.predict(pairs), abs=1e-4)
+    assert model.predict(pairs, features=table[[2, 0, 1]]) == model.predict(pairs)
     graph.add_edge("new", "n3")
     with pytest.raises(slr.InputError, match="'new' is new.*features="):
         model.predict(pairs, graph=graph)
@@ -127,3 +128,12 @@ def test_bad_features(features, message):
 def test_features_that_say_nothing():
     for features in (np.zeros((34, 3)), np.ones((34, 1))):
         assert np.isfinite(quick(steps=3).fit(karate(), features).predict([(0, 9)]))
+
+
+def test_double_precision_as_the_default_type():
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert np.isfinite(quick(steps=2).fit(karate()).predict([(0, 9)]))
+        assert slr.nn.SLRNet()(slr.as_network(karate()).graph, [(0, 9)]).dtype == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
