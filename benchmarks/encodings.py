@@ -74,7 +74,7 @@ def alone(name: str) -> common.Row:
 
 
 def main() -> None:
-    parser = common.parser(__doc__, "encodings", ["Power", "YST", "KHN", "HPD"])
+    parser = common.parser(__doc__, "encodings", ["EML", "Power", "YST", "GRQ"])
     parser.add_argument("--alone", action="store_true")
     parser.add_argument("--molecules", action="store_true")
     options = parser.parse_args()

@@ -145,10 +145,12 @@ def train(
     epochs: int,
     batch_size: int,
     seed: int,
+    frozen_share: float = 0,
 ) -> list[common.Row]:
     """Train with a short warm-up and a linear decay. Returns a row for each epoch; the last has the test figure.
 
-    Nothing is selected: the test graphs are scored once, by the final weights.
+    Nothing is selected: the test graphs are scored once, by the final weights. For the last `frozen_share` of
+    the epochs batch norm keeps its statistics, so that the weights adapt to those that scoring will use.
     """
     rng, start, (graphs, ids) = np.random.default_rng(seed), time.process_time(), parts["train"]
     steps = epochs * -(-len(ids) // batch_size)
@@ -169,8 +171,8 @@ def train(
     for epoch in range(1, epochs + 1):
         model.train()
         for module in model.modules():
-            if isinstance(module, nn.BatchNorm1d) and epoch > 0.85 * epochs:
-                module.eval()  # The last epochs adapt the weights to the statistics that scoring will use.
+            if isinstance(module, nn.BatchNorm1d) and epoch > (1 - frozen_share) * epochs:
+                module.eval()
         losses = []
         for batch in graphs.batches(rng.permutation(ids), batch_size):
             value = loss(model(batch), batch.labels)

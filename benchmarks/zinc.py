@@ -47,7 +47,7 @@ def run(model: str, encodings: str, epochs: int, seed: int) -> list[common.Row]:
     square = [parameter for parameter in net.parameters() if parameter.shape == (64, 64)]
     others = [parameter for parameter in net.parameters() if parameter.shape != (64, 64)]
     optimizers = [Muon(square, 0.01, 0.05), torch.optim.AdamW(others, 0.003, weight_decay=0.01, fused=True)]
-    return graph_task.train(net, optimizers, parts, mean_absolute_error, mean_absolute_error, epochs, 64, seed)
+    return graph_task.train(net, optimizers, parts, mean_absolute_error, mean_absolute_error, epochs, 64, seed, 0.15)
 
 
 def main() -> None:
