@@ -70,13 +70,11 @@ def compare(name: str) -> common.Row:
 
 def fit_alone(name: str) -> common.Row:
     network = common.network(name)
-    model, took = common.timed(lambda: slr.make_predictor("slrgnn", device="cpu").fit(network))
+    model = slr.make_predictor("slrgnn", device="cpu").fit(network)
     return {
         "graph": common.short_name(name),
         "links": network.num_links,
         "line-graph links": network.links.num_line_edges // 2,
-        "threads": torch.get_num_threads(),
-        "fit, s": took,
         "peak GB": common.peak_gigabytes(),
         "validation AUC": 100 * model.history.filter(like="val_auc").max(axis=None),
     }

@@ -18,7 +18,7 @@ from benchmarks.muon import Muon
 K = 8
 WALK_STEPS = 20
 ENCODINGS = {"gatv2": graph_task.TABLE_1, "gin": ("walks and resistance", "none")}
-EPOCHS = {"gatv2": 20, "gin": 60}
+EPOCHS = {"gatv2": 18, "gin": 60}
 
 
 def mean_absolute_error(outputs: Tensor, labels: Tensor) -> Tensor:

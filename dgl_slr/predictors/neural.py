@@ -18,6 +18,7 @@ from dgl_slr.predictors.base import Data, Predictor
 
 Net = TypeVar("Net", bound=nn.Module)
 
+FUSED = torch.__version__ >= "2.4"  # Older releases fuse an optimiser's step only on a GPU.
 _FEW_LINKS = 50
 _CHECKPOINTS = 10
 

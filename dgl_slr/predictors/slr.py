@@ -17,7 +17,7 @@ from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.slr_net import SLRNet, States
 from dgl_slr.predictors.base import Data
-from dgl_slr.predictors.neural import NeuralPredictor, is_checkpoint, reserve
+from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
 from dgl_slr.predictors.ranking import Scorer
 from dgl_slr.predictors.views import Batch, View, folds, make_view
 
@@ -98,7 +98,7 @@ class SLR(NeuralPredictor[SLRNet]):
         # On a small graph the line-graph pass could learn to recognise single nodes, so it is held back more.
         decays = {line_pass: max(_WEIGHT_DECAY, 1500 / max(len(views[0].graph.links), 300)), readout: _WEIGHT_DECAY}
         optimizers = {
-            part: torch.optim.AdamW(part.parameters(), weight_decay=decays[part], fused=True) for part in decays
+            part: torch.optim.AdamW(part.parameters(), weight_decay=decays[part], fused=FUSED) for part in decays
         }
 
         def update(part: torch.nn.Module, done: float) -> None:

@@ -19,7 +19,7 @@ from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.nn.slrgnn import SLRGNN
 from dgl_slr.predictors.base import Data
-from dgl_slr.predictors.neural import NeuralPredictor, is_checkpoint, reserve
+from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
 from dgl_slr.predictors.ranking import Scorer
 
 _MAX_VALIDATION = 1000
@@ -94,7 +94,7 @@ class SLRGNNPredictor(NeuralPredictor[SLRGNN]):
         eligible = near if near.size else NonLinks(links)
         pool = eligible.sample(min(_POOL * len(links), eligible.size), rng)
         feat = self._inputs(Data(links, data.features))
-        optimizer = torch.optim.Adam(self.net.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+        optimizer = torch.optim.Adam(self.net.parameters(), self.lr, weight_decay=self.weight_decay, fused=FUSED)
         history, checkpoints = [], []
         for epoch in progress(range(epochs), "Training", self.progress):
             negatives = pool[rng.choice(len(pool), min(len(links), len(pool)), replace=False)]
