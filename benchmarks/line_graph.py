@@ -34,7 +34,7 @@ def compare(name: str) -> common.Row:
 
 
 def main() -> None:
-    options = common.parser(__doc__, "line_graph", ["USAir", "KHN", "ADV"]).parse_args()
+    options = common.parser(__doc__, "line_graph", ["USAir", "KHN", "HPD"]).parse_args()
     common.use_threads(1)
     common.report([compare(name) for name in options.graphs], options.output)
 

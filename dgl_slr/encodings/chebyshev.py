@@ -12,6 +12,7 @@ from dgl_slr._kernels import Array, in_threads, kernel
 from dgl_slr.encodings.laplacian import Laplacian
 
 _intrinsic: Any = extending.intrinsic
+_SMOOTHING_DEGREE = 8
 LANES = 8  # Columns go through the kernel this many at a time, which keeps its node table in cache.
 
 
@@ -79,9 +80,9 @@ class Chebyshev:
         """The most steps that amplify lower eigenvectors by no more than single precision can bear."""
         return int(np.clip(5 * np.sqrt(self._unit / max(largest_shift, 1e-300)), 6, 1000))
 
-    def __call__(self, residuals: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    def __call__(self, residuals: np.ndarray, shifts: np.ndarray, degree: int | None = None) -> np.ndarray:
         """Corrections [rows, a multiple of `LANES`] for residuals of unit length, each up to a factor."""
-        degree, out = self.degree(shifts.max()), np.empty(residuals.shape)
+        degree, out = degree or self.degree(shifts.max()), np.empty(residuals.shape)
         lowest = (2 / degree) ** 2
         rate, omegas = ((1 - lowest) / (1 + lowest)) ** 2, np.ones(degree, np.float32)
         for step in range(1, degree):
@@ -100,3 +101,10 @@ class Chebyshev:
 
         in_threads(work, residuals.shape[1] // LANES, 1)
         return out
+
+    def smooth_noise(self, width: int) -> np.ndarray:
+        """Seeded random columns in which the low eigenvectors already stand out."""
+        noise = np.random.default_rng(0).random((len(self._inverse), width), np.float32) - 0.5
+        for _ in range(4):
+            noise = self(noise, np.zeros(width), _SMOOTHING_DEGREE)
+        return noise

@@ -60,7 +60,8 @@ def _dense(matrices: np.ndarray, k: int) -> Pairs:
 
 
 def _iterative(laplacian: Laplacian, k: int, width: int) -> Pairs:
-    block, polynomial = _Block(laplacian, k, width), Chebyshev(laplacian)
+    polynomial = Chebyshev(laplacian)
+    block = _Block(laplacian, k, polynomial.smooth_noise(width))
 
     def spectrum_is_tiny() -> bool:
         return laplacian.num_cycles <= FEW_CYCLES and polynomial.degree(block.values[-1]) > _LONG_POLYNOMIAL
@@ -81,13 +82,11 @@ class _Block:
     The tall products go through torch, which follows its thread count and adds in place.
     """
 
-    def __init__(self, laplacian: Laplacian, k: int, width: int) -> None:
-        self.laplacian, self.k, self.width, self.error = laplacian, k, width, np.inf
+    def __init__(self, laplacian: Laplacian, k: int, start: np.ndarray) -> None:
+        self.laplacian, self.k, self.width, self.error = laplacian, k, start.shape[1], np.inf
         self._null = torch.from_numpy(laplacian.null / np.linalg.norm(laplacian.null))
-        noise = np.random.default_rng(0).random((len(laplacian), width)) - 0.5
-        noise *= (laplacian.diagonal.min() / laplacian.diagonal[:, None]) ** 0.5
         self.vectors, self.values = np.empty((len(laplacian), 0)), np.empty(0)
-        self._extend(noise)
+        self._extend(start)
 
     def improve(
         self, precondition: Callable[[np.ndarray, np.ndarray], np.ndarray], give_up: Callable[[], bool] = lambda: False

@@ -92,7 +92,9 @@ class TestAgainstDenseFormulas:
 
     def test_resistance(self, case):
         graph, weight, signed = case
-        expected = np.einsum("ul,uv,vl->l", signed, np.linalg.pinv(signed * weight @ signed.T), signed, optimize=True)
+        expected = np.einsum(
+            "ul,uv,vl->l", signed, np.linalg.inv(signed * weight @ signed.T + 1), signed, optimize=True
+        )
         assert np.allclose(slr.edge_resistance(graph, eweight_name="w")[: len(weight), 0], expected, rtol=1e-5)
         sampled = slr.edge_resistance(graph, eweight_name="w", samples=16)[: len(weight), 0].numpy()
         assert np.sqrt(np.mean((sampled / expected - 1) ** 2)) < 1.2 * np.sqrt(2 / 16)
