@@ -128,7 +128,12 @@ def test_a_star(leaves):
 def test_a_failing_solver_is_retried_another_way_and_then_raises(monkeypatch):
     graph = to_dgl(GRAPHS["hubs"])
     expected = slr.edge_lap_pe(graph, 4)
-    monkeypatch.setattr(chebyshev.Chebyshev, "__call__", lambda self, residuals, shifts: residuals * np.nan)
+    works = chebyshev.Chebyshev.__call__
+
+    def fails_once_started(self, residuals, shifts, degree=None):
+        return works(self, residuals, shifts, degree) * (1 if degree else np.nan)
+
+    monkeypatch.setattr(chebyshev.Chebyshev, "__call__", fails_once_started)
     assert torch.allclose(slr.edge_lap_pe(graph, 4), expected, atol=1e-3)
     monkeypatch.setattr(eigen, "_ITERATIONS", 1)
     with pytest.raises(slr.ConvergenceError, match="516 rows did not converge"):
