@@ -12,7 +12,8 @@ from dgl_slr import _dgl
 from dgl_slr._errors import InputError, Notice
 
 if TYPE_CHECKING:
-    from dgl_slr import datasets, encodings, evaluation, nn, theory, transforms
+    from dgl_slr import datasets, encodings, evaluation, nn, plot, theory, transforms
+    from dgl_slr.comparison import compare, summarize
     from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
     from dgl_slr.evaluation import evaluate, sample_negatives, split_links
     from dgl_slr.graph import (
@@ -38,6 +39,7 @@ __all__ = [
     "Predictor",
     "adjoint_graph",
     "as_network",
+    "compare",
     "datasets",
     "dual_hypergraph",
     "edge_lap_pe",
@@ -51,14 +53,16 @@ __all__ = [
     "load",
     "make_predictor",
     "nn",
+    "plot",
     "read_graph",
     "sample_negatives",
     "split_links",
+    "summarize",
     "theory",
     "transforms",
 ]
 
-_MODULES = ("datasets", "encodings", "evaluation", "nn", "theory", "transforms")
+_MODULES = ("datasets", "encodings", "evaluation", "nn", "plot", "theory", "transforms")
 
 _dgl.prepare()
 
@@ -67,7 +71,7 @@ def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f"dgl_slr.{name}")
     if name in __all__:
-        for layer in ("graph", "encodings", "evaluation", "predictors"):
+        for layer in ("graph", "encodings", "evaluation", "predictors", "comparison"):
             module = import_module(f"dgl_slr.{layer}")
             if name in module.__all__:
                 return globals().setdefault(name, getattr(module, name))

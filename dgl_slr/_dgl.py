@@ -10,6 +10,7 @@ import warnings
 from importlib import metadata, util
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 GOOD_VERSIONS = "dgl==2.1.0 torch==2.13.0" if sys.version_info >= (3, 12) else "dgl==1.1.3 torch==2.13.0"
 
@@ -46,3 +47,13 @@ def import_dgl() -> ModuleType:
     except Exception as error:  # A mismatched build fails in many ways: OSError, AttributeError and more.
         cause = f"{type(error).__name__}: {error}".splitlines()[0][:120]
         raise ImportError(f"DGL does not import ({cause}). This pair works: pip install {GOOD_VERSIONS}") from error
+
+
+@functools.cache
+def dgl_runs_on(device: Any) -> bool:
+    """Whether a DGLGraph can move to this torch device. PyPI's wheels are built for the CPU alone."""
+    dgl = import_dgl()
+    try:
+        return device.type == "cpu" or (device.type == "cuda" and dgl.graph(([0], [0])).to(device).num_edges() == 1)
+    except dgl.DGLError:
+        return False

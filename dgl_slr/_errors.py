@@ -32,6 +32,14 @@ def whole_number(name: str, value: object, minimum: int = 1) -> int:
     return int(value)
 
 
+def positive_number(name: str, value: object, below: float = float("inf")) -> float:
+    """Return `value` as a float, or raise if it is not above 0 and under `below`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < below:
+        limit = "" if below == float("inf") else f" and below {below:g}"
+        raise InputError(f"{name} must be a number above 0{limit}, got {value!r}")
+    return float(value)
+
+
 def one_of(name: str, value: object, allowed: Collection[str]) -> None:
     """Raise, listing the choices, unless `value` is among them."""
     if not isinstance(value, str) or value not in allowed:

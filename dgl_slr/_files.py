@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from dgl_slr._errors import InputError
@@ -15,6 +16,13 @@ PathLike = str | os.PathLike[str]
 def user_path(path: PathLike) -> Path:
     """Expand `~`. Unlike `Path.expanduser`, this accepts a file that is merely called `~edges.csv`."""
     return Path(os.path.expanduser(path))
+
+
+def short_names(paths: Iterable[PathLike]) -> list[str]:
+    """The files' names without their folders, unless two would then be alike."""
+    whole = [str(path) for path in paths]
+    short = [Path(path).name for path in whole]
+    return short if len(set(short)) == len(set(whole)) else whole
 
 
 def check_destination(path: PathLike) -> Path:

@@ -11,7 +11,19 @@ import dgl_slr as slr
 from dgl_slr import _dgl
 
 PACKAGE = Path(slr.__file__).parent
-LAYERS = ["graph", "datasets", "encodings", "evaluation", "nn", "transforms", "predictors", "theory", "cli"]
+LAYERS = [
+    "graph",
+    "datasets",
+    "encodings",
+    "evaluation",
+    "nn",
+    "transforms",
+    "predictors",
+    "theory",
+    "comparison",
+    "plot",
+    "cli",
+]
 
 
 def python(*arguments, cwd=None, **environment):

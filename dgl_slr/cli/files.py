@@ -13,7 +13,7 @@ from dgl_slr import datasets
 from dgl_slr._errors import InputError, counted
 from dgl_slr._files import PathLike, check_destination, user_path, write_whole
 from dgl_slr.graph.columns import endpoint_columns
-from dgl_slr.graph.convert import endpoints, read_graph
+from dgl_slr.graph.convert import endpoints
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.table import read_table, to_csv
 
@@ -33,13 +33,7 @@ def say(message: str) -> None:
 
 def read_network(name: str, layout: Layout) -> Network:
     """The graph in a file, or else the data set of that name."""
-    if user_path(name).exists():
-        network = read_graph(name, **layout._asdict())
-    elif name.lower() in map(str.lower, datasets.NAMES):
-        network = datasets.load(name)
-    else:
-        hint = "" if Path(name).suffix else f", and no data set of that name ({', '.join(datasets.NAMES)})"
-        raise InputError(f"{name}: there is no such file{hint}")
+    network = datasets.find(name, **layout._asdict())
     say(f"Read {counted(network.num_nodes, 'node')} and {counted(network.num_links, 'link')} from {name}.")
     return network
 

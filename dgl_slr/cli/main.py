@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import dgl_slr as slr
+from dgl_slr._files import short_names
 
 app = typer.Typer(
     help="Predict a graph's missing links. Tables go to standard output as CSV, messages to standard error.",
@@ -24,6 +25,7 @@ OtherGraph = Annotated[str | None, typer.Option("--graph", help="Score against t
 Method = Annotated[str | None, typer.Option(help="The method to fit: slr by default. `info` lists them.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+Negatives = Annotated[str, typer.Option(help="uniform, or near: a few hops apart.")]
 Source = Annotated[str | None, typer.Option(help="The column of a link's first end: its name, or number from 0.")]
 Target = Annotated[str | None, typer.Option(help="The column of a link's second end.")]
 Header = Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the first row names the columns.")]
@@ -132,7 +134,7 @@ def evaluate(
     edges: Graph,
     methods: Annotated[str, typer.Option(help="Methods, separated by commas.")] = "slr,resource-allocation",
     test: Annotated[float, typer.Option(help="The share of links to hide.")] = 0.1,
-    negatives: Annotated[str, typer.Option(help="uniform, or near: at most --hops apart.")] = "uniform",
+    negatives: Negatives = "uniform",
     hops: Annotated[int, typer.Option(help="The reach of near negatives.")] = 4,
     connected: Annotated[bool, typer.Option("--connected", help="Hide no link that splits the graph.")] = False,
     output: Output = None,
@@ -157,6 +159,55 @@ def evaluate(
     files.say(f"Testing on {len(split.test.pos):,} hidden links and as many {negatives} non-links.")
     rows = [{"method": model.name, **slr.evaluate(model.fit(split.train), split)} for model in models]
     files.write_table(pd.DataFrame(rows).round(4), output)
+
+
+@app.command()
+def benchmark(
+    graphs: Annotated[list[str], typer.Argument(help="Edge lists or data sets. `all` is the paper's fourteen.")],
+    methods: Annotated[
+        str, typer.Option(help="Separated by commas, or `all`. Settings follow colons: seal:hops=1.")
+    ] = "slr,seal,resource-allocation",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A folder for runs.csv, summary.md and plots. Runs resume.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="How many splits.")] = 3,
+    test: Annotated[float, typer.Option(help="The share of links to hide.")] = 0.2,
+    negatives: Negatives = "uniform",
+    pairs: Annotated[int, typer.Option(help="Time inference on this many pairs; 0 skips that.")] = 100_000,
+    device: Device = "cpu",
+    threads: Annotated[int | None, typer.Option(help="For each run.")] = None,
+    time_limit: Annotated[float, typer.Option(help="Seconds for each run.")] = 3600,
+    memory_limit: Annotated[float | None, typer.Option(help="GB for each run. By default, what is free.")] = None,
+    jobs: Annotated[int, typer.Option(help="Runs at a time. More than one disturbs the times.")] = 1,
+    source: Source = None,
+    target: Target = None,
+    header: Header = None,
+    sep: Sep = None,
+) -> None:
+    """Compare methods on the same splits: accuracy, time and memory, each run in its own process."""
+    from dgl_slr.cli import files
+    from dgl_slr.cli.benchmark import write_summary
+    from dgl_slr.comparison.tables import markdown
+    from dgl_slr.predictors import METHODS
+
+    layout = files.Layout(source, target, header, sep)
+    networks = {
+        name: files.read_network(name, layout) for name in (slr.datasets.NAMES if graphs == ["all"] else graphs)
+    }
+    if output is not None:
+        output.mkdir(parents=True, exist_ok=True)
+    runs = slr.compare(
+        METHODS if methods == "all" else methods, dict(zip(short_names(networks), networks.values(), strict=True)),
+        seeds=seeds, test=test, negatives=negatives, pairs=pairs, curve=output is not None, device=device,
+        threads=threads, time_limit=time_limit, memory_limit=memory_limit, jobs=jobs,
+        output=output and output / "runs.csv",
+    )  # fmt: skip
+    files.say(markdown(slr.summarize(runs)))
+    if output is None:
+        files.write_table(runs, None)
+    else:
+        write_summary(runs, output)
+        files.say(f"Wrote the runs, the summary and the plots to {output}.")
 
 
 @app.command()

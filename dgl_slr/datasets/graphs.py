@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pooch
@@ -12,6 +13,7 @@ import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike, user_path
+from dgl_slr.graph.convert import read_graph
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.network import Network
 
@@ -51,7 +53,7 @@ def load(name: str, *, folder: PathLike | None = None) -> Network:
     # The source's NSC.mat is USAir with padding. The paper's NSC is NS.mat without its isolated nodes.
     file_name = "NS.mat" if name == "NSC" else f"{name}.mat"
     folder = folder or os.environ.get("DGL_SLR_DATA")
-    path = _find(user_path(folder), file_name, SHA256[name]) if folder else _download(file_name, SHA256[name])
+    path = _local(user_path(folder), file_name, SHA256[name]) if folder else _download(file_name, SHA256[name])
     matrix = sp.coo_array(scipy.io.loadmat(path)["net"])
     edges, num_nodes = np.sort(np.stack([matrix.row, matrix.col], axis=1)), matrix.shape[0]
     ends = np.unique(edges[first_edges(edges, num_nodes)], axis=0)
@@ -61,7 +63,17 @@ def load(name: str, *, folder: PathLike | None = None) -> Network:
     return Network(Links(num_nodes, ends))
 
 
-def _find(folder: Path, file_name: str, checksum: str) -> Path:
+def find(name: PathLike, **options: Any) -> Network:
+    """The graph in a file, read with these `read_graph` options, or else the data set of that name."""
+    if user_path(name).exists() or name == "-":
+        return read_graph(name, **options)
+    if str(name).lower() in map(str.lower, NAMES):
+        return load(str(name))
+    hint = "" if Path(name).suffix else f", and no data set of that name ({', '.join(NAMES)})"
+    raise InputError(f"{name}: there is no such file{hint}")
+
+
+def _local(folder: Path, file_name: str, checksum: str) -> Path:
     for path in (folder / file_name, folder / "graphs" / file_name):
         if path.is_file():
             if pooch.file_hash(str(path)) != checksum:

@@ -5,9 +5,11 @@ The line graph's adjacency is BᵀB - 2I, so a sum over a link's line-graph neig
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
@@ -59,13 +61,29 @@ class Incidence:
     """
 
     def __init__(self, links: Links, device: torch.device | str = "cpu") -> None:
-        start, _, link = links.csr
+        self._csr, self._device = links.csr, device
+        self.ends, self.degree = self._put(links.ends), self._put(links.degree)
+
+    def _put(self, array: np.ndarray) -> Tensor:
         # The operator is cached, so tensors made during inference must stay usable in training.
         with torch.inference_mode(False):
-            self.ends = torch.as_tensor(links.ends, device=device)
-            self.degree = torch.as_tensor(links.degree, device=device)
-            self._of_node = torch.as_tensor(link, device=device).long(), torch.as_tensor(start, device=device)
-            self._of_link = self.ends.flatten(), torch.arange(0, 2 * len(links) + 1, 2, device=device)
+            return torch.as_tensor(array, device=self._device).long()
+
+    @cached_property
+    def _of_node(self) -> Bags:
+        return self._put(self._csr[2]), self._put(self._csr[0])
+
+    @cached_property
+    def _of_link(self) -> Bags:
+        return self.ends.flatten(), self._put(np.arange(0, 2 * len(self.ends) + 1, 2))
+
+    @cached_property
+    def _around(self) -> Bags:
+        return self._put(self._csr[1]), self._put(self._csr[0])
+
+    def neighbor_sum(self, values: Tensor) -> Tensor:
+        """A x: for each node, the sum over its neighbours. [nodes, *] to [nodes, *]."""
+        return _SumBags.apply(values, self._around, self._around)
 
     def to_nodes(self, values: Tensor) -> Tensor:
         """B x: for each node, the sum over its links. [links, *] to [nodes, *]."""

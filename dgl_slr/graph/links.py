@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from dgl_slr._errors import InputError
+from dgl_slr._kernels import Array, kernel
 
 
 def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
@@ -28,6 +29,21 @@ def first_edges(edges: np.ndarray, num_nodes: int) -> np.ndarray:
     """The ascending ids of the edges that are no loop and bring a link for the first time."""
     repeated = pd.Index(pair_keys(edges, num_nodes)).duplicated()
     return np.flatnonzero(~repeated & (edges[:, 0] != edges[:, 1]))
+
+
+@kernel
+def _sort_rows(ends: Array, start: Array, halves: Array, neighbor: Array, link: Array) -> None:
+    """Two counting sorts of the links' halves: by their own end, and then by the other."""
+    filled = start.copy()
+    for half in range(len(ends)):
+        halves[filled[ends[half]]] = half
+        filled[ends[half]] += 1
+    filled = start.copy()
+    for node in range(len(start) - 1):
+        for half in halves[start[node] : start[node + 1]]:
+            other = ends[half ^ 1]
+            neighbor[filled[other]], link[filled[other]] = node, half >> 1
+            filled[other] += 1
 
 
 class Links:
@@ -52,6 +68,14 @@ class Links:
         """The same nodes with only the chosen links."""
         return Links(self.num_nodes, self.ends[rows])
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that defines the graph beside its number of nodes, by the constructor's names."""
+        return {"ends": self.ends}
+
+    def without(self, ids: np.ndarray) -> Links:
+        """The same nodes with all other links."""
+        return self[np.delete(np.arange(len(self)), ids)]
+
     @property
     def num_non_links(self) -> int:
         return self.num_nodes * (self.num_nodes - 1) // 2 - len(self)
@@ -69,10 +93,10 @@ class Links:
     def csr(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`start` (int64), `neighbor` and `link` (int32): node u's sorted neighbours and the links to them
         stand at `start[u]:start[u + 1]`."""
-        ids = np.arange(len(self), dtype=np.int32).repeat(2)
-        table = sp.csr_array((ids, (self.ends.ravel(), self.ends[:, ::-1].ravel())), shape=(self.num_nodes,) * 2)
-        table.sort_indices()
-        return table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data
+        start = np.concatenate([[0], self.degree.cumsum()])
+        neighbor, link, halves = (np.empty(self.ends.size, np.int32) for _ in range(3))
+        _sort_rows(self.ends.ravel(), start, halves, neighbor, link)
+        return start, neighbor, link
 
     @cached_property
     def matrix(self) -> sp.csr_array:
@@ -95,6 +119,11 @@ class Links:
         import igraph  # Slow to import, and seldom needed.
 
         return igraph.Graph(self.num_nodes, self.ends)
+
+    def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """One step of a random walk from each of these nodes, which must have links."""
+        start, neighbor, _ = self.csr
+        return neighbor[start[nodes] + rng.integers(self.degree[nodes])]
 
     def find(self, pairs: np.ndarray) -> np.ndarray:
         """The link id of each pair, or -1 for a pair that is no link."""

@@ -40,6 +40,12 @@ def to_csv(table: pd.DataFrame) -> str:
     return table.assign(**ids).to_csv(index=False, lineterminator="\n")
 
 
+def from_csv(path: Path, text: list[str]) -> pd.DataFrame:
+    """The inverse of `to_csv`, for a table of our own whose `text` columns could be taken for numbers."""
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, object), keep_default_na=False, na_values=[""])
+    return table.assign(**{name: table[name].map(_clean, na_action="ignore") for name in text})
+
+
 def read_table(
     path: PathLike,
     *,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -85,7 +86,7 @@ class EdgeGATv2Conv(nn.Module):
         """
         if (edge_feat is None) != (self.lin_edge is None):
             raise InputError("edge_feat must be given if, and only if, the layer was built with edge_feats above 0")
-        (source, target), count, heads = edge_index(graph, feat, edge_feat), len(feat), self.att.shape[1:]
+        (source, target), count = edge_index(graph, feat, edge_feat), len(feat)
         if self.add_self_loops:
             proper, nodes = source != target, torch.arange(count, device=feat.device)
             source, target = source[proper], target[proper]
@@ -93,9 +94,19 @@ class EdgeGATv2Conv(nn.Module):
                 degree = torch.bincount(target, minlength=count).clamp(min=1)[:, None]
                 edge_feat = torch.cat([edge_feat[proper], _sum_at(target, edge_feat[proper], count) / degree])
             source, target = torch.cat([source, nodes]), torch.cat([target, nodes])
-        message = self.lin_l(feat).index_select(0, source)
+        out, weight = self.attend(source, target, feat, feat, edge_feat)
+        return (out, weight) if get_attention else out
+
+    def attend(
+        self, source: Tensor, target: Tensor, senders: Tensor, receivers: Tensor, edge_feat: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The outputs and the attention, for edges from rows of `senders` to rows of `receivers`."""
+        count, heads = len(receivers), self.att.shape[1:]
+        message = self.lin_l(senders).index_select(0, source)
         with_edge = message if self.lin_edge is None else message + self.lin_edge(edge_feat)
-        hidden = functional.leaky_relu_(self.lin_r(feat).index_select(0, target).add_(with_edge), self.negative_slope)
+        hidden = functional.leaky_relu_(
+            self.lin_r(receivers).index_select(0, target).add_(with_edge), self.negative_slope
+        )
         logits = hidden @ torch.block_diag(*self.att[0]).T
         top = logits.new_zeros(count, heads[0]).scatter_reduce_(
             0, target[:, None].expand_as(logits), logits.detach(), "amax", include_self=False
@@ -104,8 +115,16 @@ class EdgeGATv2Conv(nn.Module):
         weight = (weight / _sum_at(target, weight, count).index_select(0, target))[..., None]
         sent = (with_edge if self.edge_messages else message).unflatten(1, heads)
         out = _sum_at(target, (sent * functional.dropout(weight, self.attn_drop, self.training)).flatten(1), count)
-        out = (out + self.bias).unflatten(1, heads)
-        return (out, weight) if get_attention else out
+        return (out + self.bias).unflatten(1, heads), weight
+
+    @classmethod
+    def sharing(cls, layer: Any) -> EdgeGATv2Conv:
+        """A layer on the very weights of DGL's `GATv2Conv`, without its residual and activation."""
+        with torch.device("meta"):
+            twin = cls(1, 0, 1, negative_slope=layer.leaky_relu.negative_slope)
+        twin.lin_l, twin.lin_r, twin.att = layer.fc_src, layer.fc_dst, layer.attn
+        twin.bias = nn.Parameter(layer.attn.new_zeros(1), requires_grad=False)
+        return twin
 
 
 class EdgeGINConv(nn.Module):

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dgl_slr._dgl import import_dgl
+from dgl_slr._dgl import dgl_runs_on, import_dgl
 from dgl_slr._errors import InputError, one_of, whole_number
 from dgl_slr._kernels import blocks
 from dgl_slr.graph.edges import DGLGraph, as_links
@@ -19,6 +19,7 @@ from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.memory import require_room
 from dgl_slr.graph.network import Network
+from dgl_slr.nn.edge_convs import EdgeGATv2Conv
 from dgl_slr.nn.line_gin import LineGINConv
 from dgl_slr.nn.mlp import mlp
 
@@ -47,7 +48,8 @@ class SLRGNN(nn.Module):
     num_layers : int
         A pair feels a common neighbour of its ends only from the third layer on.
     conv : {"gin", "gatv2"}
-        GIN never builds the line graph. GATv2 is DGL's `GATv2Conv` on the explicit line graph with self-loops.
+        GIN never builds the line graph. GATv2 is DGL's `GATv2Conv` on the explicit line graph with self-loops,
+        or `EdgeGATv2Conv` on the same weights where DGL was built without the device.
     mlp_layers : int
         The depth of every MLP, which has batch norm after its first layer.
     num_heads : int
@@ -181,15 +183,15 @@ class SLRGNN(nn.Module):
             first: Any = layers.pop(0)
             summed = incidence.to_nodes(states[0]) + (first.eps - 1) * nodes
             states.append(first.apply_func[1:](incidence.to_links(first.apply_func[0](summed))))
-        on = links if self.conv == "gin" else self._line_graph(links, nodes)
+        arcs = None if self.conv == "gin" else self._line_graph(links, nodes)
         for layer in layers:
-            states.append(layer(on, states[-1]).flatten(1))
+            states.append(layer(links, states[-1]) if arcs is None else arcs.attend(layer, states[-1], states[-1]))
         return states
 
-    def _line_graph(self, links: Links, like: Tensor) -> DGLGraph:
+    def _line_graph(self, links: Links, like: Tensor) -> _Arcs:
         self.require_room(links)
         source, target = (np.concatenate([ends, np.arange(len(links))]) for ends in line_edges(links))
-        return _block(source, target, len(links), len(links), like.device)
+        return _Arcs(source, target, len(links), len(links), like.device)
 
     def _inserted(self, encoded: Encoded, fields: Fields) -> Tensor:
         """The last state of each pair of `fields`."""
@@ -210,17 +212,29 @@ class SLRGNN(nn.Module):
                 heard = sums.index_select(0, copies[:wanted, 0]) + sums.index_select(0, copies[:wanted, 1])
                 changed = layer.finish(heard + (layer.eps - 1) * own)
             else:
-                block = _block(*fields.arcs(wanted, known), known + len(bare), wanted, device)
-                changed = layer(block, (torch.cat([changed, bare]), own)).flatten(1)
+                arcs = _Arcs(*fields.arcs(wanted, known), known + len(bare), wanted, device)
+                changed = arcs.attend(layer, torch.cat([changed, bare]), own)
         return changed
 
 
-def _block(source: np.ndarray, target: np.ndarray, num_sources: int, num_targets: int, device: torch.device) -> Any:
-    arcs = torch.as_tensor(source, dtype=torch.int64), torch.as_tensor(target, dtype=torch.int64)
-    dgl = import_dgl()
-    if num_sources == num_targets:
-        return dgl.graph(arcs, num_nodes=num_sources).to(device)
-    return dgl.heterograph({("from", "arc", "to"): arcs}, {"from": num_sources, "to": num_targets}).to(device)
+class _Arcs:
+    """Line-graph arcs for a residual GATv2 layer, as a DGLGraph where DGL can hold one on the device."""
+
+    def __init__(
+        self, source: np.ndarray, target: np.ndarray, senders: int, receivers: int, device: torch.device
+    ) -> None:
+        self.ends = tuple(torch.as_tensor(nodes, dtype=torch.int64, device=device) for nodes in (source, target))
+        self.graph = None
+        if dgl_runs_on(device):
+            self.graph = import_dgl().heterograph(
+                {("from", "arc", "to"): self.ends}, {"from": senders, "to": receivers}
+            )
+
+    def attend(self, layer: Any, senders: Tensor, receivers: Tensor) -> Tensor:
+        if self.graph is not None:
+            return layer(self.graph, (senders, receivers)).flatten(1)
+        heard, _ = EdgeGATv2Conv.sharing(layer).attend(self.ends[0], self.ends[1], senders, receivers)
+        return (heard.flatten(1) + receivers).relu()
 
 
 def _proper_pairs(links: Links, pairs: Tensor | np.ndarray) -> np.ndarray:

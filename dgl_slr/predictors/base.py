@@ -13,6 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 import torch
 
+from dgl_slr._device import choose_device
 from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr._kernels import blocks
@@ -42,6 +43,7 @@ class Data:
 
     links: Links
     features: sp.csr_array | None = None
+    fitted_rows: np.ndarray | None = None  # Each node's number in the fitted graph or -1, if the method needs it.
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Data) or self.links.num_nodes != other.links.num_nodes:
@@ -50,7 +52,8 @@ class Data:
             same_features = self.features is other.features
         else:
             same_features = self.features.shape == other.features.shape and not (self.features != other.features).nnz
-        return same_features and np.array_equal(self.links.ends, other.links.ends)
+        same_nodes = np.array_equal(self.fitted_rows, other.fitted_rows)  # type: ignore[arg-type]
+        return same_features and same_nodes and np.array_equal(self.links.ends, other.links.ends)
 
 
 class Predictor(ABC):
@@ -76,6 +79,7 @@ class Predictor(ABC):
         self.seed, self.device, self.progress = seed, device, progress
         self._fitted: tuple[Network, Data] | None = None
         self._validated_on = np.empty((0, 2), np.int64)
+        self._num_nodes = 0
         self._feature_names: list[str] | None = None
         self._scorers: dict[bool, tuple[Data, Scorer]] = {}  # For the fitted graph, and the last other one.
 
@@ -111,6 +115,11 @@ class Predictor(ABC):
         return True
 
     @property
+    def learns_nodes(self) -> bool:
+        """Whether the fitted model holds a vector for each node. In another graph it then finds nodes by id."""
+        return False
+
+    @property
     def network(self) -> Network:
         """The graph that the model was fitted on."""
         return self._require_fitted()[0]
@@ -142,6 +151,7 @@ class Predictor(ABC):
         data = Data(links, feature_matrix(features, network) if features is not None and self.uses_features else None)
         # A fit that fails or is interrupted leaves this predictor as it was.
         fresh = type(self)(**self.settings)
+        fresh._num_nodes = links.num_nodes
         if holdout := None if val is None else _validation(network, val):
             fresh._validated_on = holdout.pos
         if isinstance(features, pd.DataFrame):
@@ -171,6 +181,11 @@ class Predictor(ABC):
         """
         network, data = self._choose(graph, features)
         return self._score(data, network.pair_numbers(pairs), self.progress)
+
+    def prepare(self: P, graph: Any = None, features: Any = None) -> P:
+        """Do now all the work on the graph that the first `predict` would do, and return the predictor."""
+        self._kept_scorer(self._choose(graph, features)[1])
+        return self
 
     def recommend(
         self,
@@ -233,16 +248,13 @@ class Predictor(ABC):
         # The kernels do not check bounds.
         if not 0 <= links.ends.min() <= links.ends.max() < len(labels):
             raise ValueError("a link leads to a node that does not exist")
+        self._num_nodes = len(labels)
         self._restore(storage.section(arrays, "state"))
         self._fitted = Network(links, labels), Data(links, features)
         return self
 
     def _torch_device(self) -> torch.device:
-        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
-        choices = ["auto", "cpu", *(["cuda"] if gpus else []), *gpus]
-        if str(self.device) not in choices:
-            raise InputError(f"device must be one of {', '.join(choices)} on this machine; got {self.device!r}")
-        return torch.device(("cuda" if gpus else "cpu") if self.device == "auto" else self.device)
+        return choose_device(self.device)
 
     def _require_fitted(self) -> tuple[Network, Data]:
         if self._fitted is None:
@@ -255,38 +267,43 @@ class Predictor(ABC):
         if graph is None and features is None:
             return own_network, own
         network = own_network if graph is None else as_network(graph)
+        fitted_rows = own_network.find_nodes(network.labels) if self.learns_nodes else None
         if own.features is None:
             if features is not None:
                 raise InputError("features were given, but the model was fitted without any")
-            return network, Data(network.links)
+            return network, Data(network.links, None, fitted_rows)
         if features is None:
             rows = own_network.find_nodes(network.labels)
             if (rows < 0).any():
                 new = network.labels[rows < 0].tolist()[0]
                 raise InputError(f"node {new!r} is new and the model uses features; pass features= for the graph")
-            return network, Data(network.links, own.features[rows])
+            return network, Data(network.links, own.features[rows], fitted_rows)
         matrix = feature_matrix(in_column_order(features, self._feature_names), network)
         if matrix.shape[1] != own.features.shape[1]:
             raise InputError(
                 f"features have {counted(matrix.shape[1], 'column')}, but had {own.features.shape[1]} in fit"
             )
-        return network, Data(network.links, matrix)
+        return network, Data(network.links, matrix, fitted_rows)
+
+    @torch.no_grad()
+    def _kept_scorer(self, data: Data) -> Scorer:
+        is_own = data is self._require_fitted()[1]
+        kept = self._scorers.get(is_own)
+        scorer = self._scorer(data) if kept is None or (kept[0] is not data and kept[0] != data) else kept[1]
+        self._scorers[is_own] = data, scorer
+        return scorer
 
     def _score(self, data: Data, pairs: np.ndarray, show: bool) -> np.ndarray:
         scores = np.empty(len(pairs), np.float32)
         if not len(pairs):
             return scores
-        is_own = data is self._require_fitted()[1]
-        kept = self._scorers.get(is_own)
+        scorer = self._kept_scorer(data)
         with torch.no_grad():
-            if kept is None or (kept[0] is not data and kept[0] != data):
-                kept = data, self._scorer(data)
-            self._scorers[is_own] = data, kept[1]
             pairs, order = group_pairs(pairs)
             chunks = blocks(triangle_bound(data.links, pairs) + _PAIR_COST, _CHUNK_COST * torch.get_num_threads())
             chunks = chunks if self.scores_alone else [slice(None)]
             for rows in progress(chunks, "Scoring", show and len(chunks) > 32):
-                scores[order[rows]] = kept[1](pairs[rows])
+                scores[order[rows]] = scorer(pairs[rows])
         return scores
 
 

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import nn
+from torch.nn.utils import clip_grad_norm_
 
 from dgl_slr._errors import counted, notice
 from dgl_slr.encodings.features import FeatureMap
+from dgl_slr.evaluation.negatives import NonLinks
+from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.links import Links
 from dgl_slr.predictors import storage
 from dgl_slr.predictors.base import Data, Predictor
 
@@ -35,6 +40,21 @@ def reserve(num_links: int, share: float, rng: np.random.Generator) -> tuple[np.
     return order[:count], order[count:]
 
 
+def with_validation(
+    links: Links, val: Holdout | None, most: int, rng: np.random.Generator
+) -> tuple[Links, Holdout | None]:
+    """The links to train on, and at most `most` validation pairs of each kind. Missing negatives are uniform."""
+    # A small graph gives up more of its links, so that there are enough to choose a checkpoint by.
+    held_out, kept = reserve(len(links), 0 if val else np.clip(200 / len(links), 0.05, 0.15), rng)
+    pos = val.pos if val else links.ends[held_out]
+    if not len(pos):
+        return links, None
+    links, pos = links[np.sort(kept)], rng.permutation(pos)
+    others = NonLinks(Links(links.num_nodes, np.concatenate([links.ends, pos])))
+    neg = rng.permutation(val.neg) if val and len(val.neg) else others.sample(min(most, others.size), rng)
+    return links, Holdout(pos[:most], neg[:most]) if len(neg) else None
+
+
 class NeuralPredictor(Predictor, Generic[Net]):
     """A predictor whose learning lives in `net`, with a row of `history` for each checkpoint."""
 
@@ -55,10 +75,34 @@ class NeuralPredictor(Predictor, Generic[Net]):
 
     def _build(self, feature_map: FeatureMap | None) -> None:
         self._feature_map = feature_map
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self.seed) % 2**63)
+        with self._seeded():
             net = self._network(feature_map.basis.shape[1] if feature_map else None)
         self.net = net.to(self._torch_device(), torch.float32).eval()
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """Seed torch's generators, and give the caller's state back afterwards."""
+        device, seed = self._torch_device(), int(self.seed) % 2**63
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.default_generator.manual_seed(seed)
+            if device.type == "cuda":
+                with torch.cuda.device(device):
+                    torch.cuda.manual_seed(seed)
+            yield
+
+    @staticmethod
+    def _update(optimizer: torch.optim.Optimizer, peak_rate: float, done: float) -> None:
+        """Take a clipped step. The rate rises over the first tenth of training, then falls as a cosine."""
+        group = optimizer.param_groups[0]
+        clip_grad_norm_(group["params"], 1.0, foreach=True)
+        group["lr"] = peak_rate * min(10 * done, (1 + np.cos(np.pi * done)) / 2)
+        optimizer.step()
+        optimizer.zero_grad()
+
+    def _put(self, array: np.ndarray | None) -> Any:
+        """An array as a tensor on the network's device."""
+        device = next(self.net.parameters()).device
+        return None if array is None else torch.as_tensor(np.ascontiguousarray(array), device=device)
 
     def _features(self, data: Data) -> np.ndarray | None:
         return self._feature_map(data.features) if self._feature_map else None

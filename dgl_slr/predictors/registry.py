@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import inspect
+import json
 from typing import Any
 
 from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike
 from dgl_slr.predictors import storage
+from dgl_slr.predictors.autoencoder import GAE, VGAE
 from dgl_slr.predictors.base import Predictor
+from dgl_slr.predictors.buddy import BUDDY
+from dgl_slr.predictors.diffusion import Katz, RootedPageRank, SimRank
+from dgl_slr.predictors.ncn import NCN
 from dgl_slr.predictors.neighborhood import AdamicAdar, CommonNeighbors, ResourceAllocation
+from dgl_slr.predictors.node2vec import Node2Vec
 from dgl_slr.predictors.slr import SLR
 from dgl_slr.predictors.slrgnn import SLRGNNPredictor
+from dgl_slr.predictors.subgraph import LGLP, NRI, SEAL
 
-_CLASSES: tuple[type[Predictor], ...] = (SLR, SLRGNNPredictor, CommonNeighbors, AdamicAdar, ResourceAllocation)
+_CLASSES: tuple[type[Predictor], ...] = (
+    SLR, SLRGNNPredictor, SEAL, LGLP, NRI, GAE, VGAE, Node2Vec, Katz, RootedPageRank, SimRank,
+    CommonNeighbors, AdamicAdar, ResourceAllocation, NCN, BUDDY,
+)  # fmt: skip
 METHODS = {method.name: method for method in _CLASSES}
 
 
@@ -23,6 +33,20 @@ def make_predictor(name: str, **settings: Any) -> Predictor:
     for setting in settings:
         one_of(f"a setting of {name}", setting, inspect.signature(METHODS[name]).parameters)
     return METHODS[name](**settings)
+
+
+def parse_method(text: str, **common: Any) -> Predictor:
+    """An unfitted predictor from its name and any settings after colons, such as `seal:hops=1:lr=0.01`."""
+    name, *parts = text.strip().split(":")
+    settings = {}
+    for setting, equals, value in (part.partition("=") for part in parts):
+        if not equals or setting in ("seed", "device", "progress"):
+            raise InputError(f"{text!r} must be a method and its own settings, such as seal:hops=1")
+        try:
+            settings[setting] = json.loads(value.lower().replace("none", "null"))
+        except ValueError:
+            settings[setting] = value
+    return make_predictor(name, **settings, **common)
 
 
 def load(path: PathLike, *, device: str = "auto", progress: bool = True) -> Predictor:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.nn.utils import clip_grad_norm_
 
 from dgl_slr._errors import whole_number
 from dgl_slr._progress import progress
@@ -78,7 +77,7 @@ class SLR(NeuralPredictor[SLRNet]):
         encoder = self._encoder_for(data)
 
         def view_without(ids: np.ndarray) -> View:
-            return make_view(encoder(links[np.delete(np.arange(len(links)), ids)]), links.ends[ids], links.is_new, rng)
+            return make_view(encoder(links.without(ids)), links.ends[ids], links.is_new, rng)
 
         # Validation links are never a training target.
         held_out, targets = reserve(len(links), 0 if val else _VALIDATION_SHARE, rng)
@@ -101,12 +100,6 @@ class SLR(NeuralPredictor[SLRNet]):
             part: torch.optim.AdamW(part.parameters(), weight_decay=decays[part], fused=FUSED) for part in decays
         }
 
-        def update(part: torch.nn.Module, done: float) -> None:
-            clip_grad_norm_(optimizers[part].param_groups[0]["params"], 1.0, foreach=True)
-            optimizers[part].param_groups[0]["lr"] = _LEARNING_RATE * min(10 * done, (1 + np.cos(np.pi * done)) / 2)
-            optimizers[part].step()
-            optimizers[part].zero_grad()
-
         history, checkpoints, losses = [], [], []
         for step in progress(range(steps), "Training", self.progress):
             view, done = views[step % len(views)], (step + 0.5) / steps
@@ -115,10 +108,10 @@ class SLR(NeuralPredictor[SLRNet]):
             for batch in view.batches:
                 loss = self._loss(leaves, batch)
                 loss.backward()
-                update(readout, done)
+                self._update(optimizers[readout], _LEARNING_RATE, done)
                 losses.append(loss.detach())
             torch.autograd.backward(states, [leaf.grad for leaf in leaves])
-            update(line_pass, done)
+            self._update(optimizers[line_pass], _LEARNING_RATE, done)
             if is_checkpoint(step, steps):
                 history.append((step + 1, float(torch.stack(losses).mean()), self._validation_loss(validation)))
                 checkpoints.append(self._weights())

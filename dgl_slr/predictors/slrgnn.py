@@ -19,7 +19,7 @@ from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.nn.slrgnn import SLRGNN
 from dgl_slr.predictors.base import Data
-from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
+from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, with_validation
 from dgl_slr.predictors.ranking import Scorer
 
 _MAX_VALIDATION = 1000
@@ -83,13 +83,12 @@ class SLRGNNPredictor(NeuralPredictor[SLRGNN]):
         return self.scoring == "exact"
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
-        one_of("scoring", self.scoring, ("exact", "joint"))
         epochs, rng = whole_number("epochs", self.epochs), np.random.default_rng(self.seed)
         if not (self.lr > 0 and self.weight_decay >= 0):
             raise InputError(f"lr must be above 0 and weight_decay at least 0, got {self.lr} and {self.weight_decay}")
         self._start(data)
         self.net.require_room(data.links)
-        links, val = _with_validation(data.links, val, rng)
+        links, val = with_validation(data.links, val, _MAX_VALIDATION, rng)
         near = NonLinks(links, whole_number("hops", self.hops, 2))
         eligible = near if near.size else NonLinks(links)
         pool = eligible.sample(min(_POOL * len(links), eligible.size), rng)
@@ -157,16 +156,3 @@ class SLRGNNPredictor(NeuralPredictor[SLRGNN]):
             return scores
 
         return score
-
-
-def _with_validation(links: Links, val: Holdout | None, rng: np.random.Generator) -> tuple[Links, Holdout | None]:
-    """The links to train on, and a bounded number of validation pairs. Missing negatives are drawn uniformly."""
-    # This model's checkpoints differ widely, so a small graph gives up more of its links to choose among them.
-    held_out, kept = reserve(len(links), 0 if val else np.clip(200 / len(links), 0.05, 0.15), rng)
-    pos = val.pos if val else links.ends[held_out]
-    if not len(pos):
-        return links, None
-    links, pos = links[np.sort(kept)], rng.permutation(pos)
-    others = NonLinks(Links(links.num_nodes, np.concatenate([links.ends, pos])))
-    neg = rng.permutation(val.neg) if val and len(val.neg) else others.sample(min(_MAX_VALIDATION, others.size), rng)
-    return links, Holdout(pos[:_MAX_VALIDATION], neg[:_MAX_VALIDATION]) if len(neg) else None

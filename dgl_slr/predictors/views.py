@@ -68,14 +68,10 @@ def make_view(
 
 
 def _draw(links: Links, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    start, neighbor, _ = links.csr
-
-    def step(nodes: np.ndarray) -> np.ndarray:
-        return neighbor[start[nodes] + rng.integers(links.degree[nodes])]
-
     uniform = rng.integers(links.num_nodes, size=(counts[0], 2))
-    middles = rng.choice(neighbor, counts[1]).repeat(2).reshape(-1, 2)
-    return np.concatenate([uniform, step(middles), step(rng.choice(links.ends, counts[2]))])
+    middles = rng.choice(links.csr[1], counts[1]).repeat(2).reshape(-1, 2)
+    two_steps = links.random_neighbors(middles, rng)
+    return np.concatenate([uniform, two_steps, links.random_neighbors(rng.choice(links.ends, counts[2]), rng)])
 
 
 def _rows(inputs: PairInputs, mask: Tensor) -> PairInputs:

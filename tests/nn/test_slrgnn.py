@@ -103,3 +103,13 @@ def test_edge_encodings_are_computed_with_the_pairs_inserted(graph):
     # One layer on equal features is a pure GNN, unless the encoding sees the triangle that (0, 2) closes.
     near, far = (net(to_dgl(nx.cycle_graph(8)), x[[0] * 8], [pair]) for pair in ([0, 2], [0, 4]))
     assert abs(near - far) > 1e-9
+
+
+def test_gatv2_is_the_same_where_dgl_lacks_the_device(graph, monkeypatch):
+    net, x = warmed_up(graph, conv="gatv2")
+    results = []
+    for through_dgl_s_layer in (True, False):
+        monkeypatch.setattr(slrgnn, "dgl_runs_on", lambda device, answer=through_dgl_s_layer: answer)
+        out = torch.cat([net(graph, x, PAIRS), net.exact(net.encode(graph, x), PAIRS)])
+        results.append([out, *torch.autograd.grad(out.sin().sum(), list(net.parameters()))])
+    torch.testing.assert_close(*results)

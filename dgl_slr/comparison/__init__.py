@@ -1,0 +1,6 @@
+"""Running several methods on the same splits, and reporting their accuracy, time and memory."""
+
+from dgl_slr.comparison.runs import compare
+from dgl_slr.comparison.tables import summarize
+
+__all__ = ["compare", "summarize"]

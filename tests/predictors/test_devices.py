@@ -1,0 +1,70 @@
+"""Every neural method keeps its tensors on its device: on a real GPU, and on the meta device without one."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from helpers import karate, links_of
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+import dgl_slr as slr
+from dgl_slr.encodings.pairs import PairEncoder
+from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.registry import parse_method
+
+NEURAL = [
+    "slr:steps=40", "slrgnn:epochs=30", "slrgnn:epochs=30:scoring=joint", "slrgnn:epochs=30:conv=gatv2",
+    *(f"{name}:steps=60" for name in ("seal", "lglp", "nri", "gae", "vgae", "node2vec", "ncn", "buddy")),
+]  # fmt: skip
+PAIRS = np.array(list(nx.non_edges(karate())))[::10]
+
+
+class OneDevice(TorchFunctionMode):
+    """Fails where a CPU tensor meets one on the meta device, as a GPU would."""
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor) and leaf.dim()]
+        assert func.__name__ == "to" or len({tensor.device for tensor in tensors}) <= 1, func
+        return func(*args, **kwargs or {})
+
+
+def logits(model, links, feat):
+    """What the model's training differentiates."""
+    if model.name == "slr":
+        return model.net(PairEncoder(links, model._features(model._fitted[1]), device="meta"), PAIRS)
+    if model.name == "slrgnn":
+        feat = model._inputs(Data(links, model._fitted[1].features))
+        return model.net.exact(model.net.encode(links, feat), PAIRS) + model.net(links, feat, PAIRS)
+    if model.name == "node2vec":
+        pairs = model._put(PAIRS)
+        return model.net.describe(model.net.nodes(None), pairs)[:, 0] + model.net.loss(pairs, pairs[0], 1)
+    return model._reader(links, feat, model._put(np.arange(34))).logits(PAIRS)
+
+
+@pytest.mark.parametrize("with_features", [False, True])
+@pytest.mark.parametrize("method", NEURAL)
+def test_tensors_stay_on_the_device(method, with_features, monkeypatch):
+    model = parse_method(method.replace("=60", "=2").replace("=40", "=2").replace("=30", "=2"), device="cpu")
+    model.fit(karate(), np.eye(34) if with_features and model.uses_features else None).net.to("meta")
+    monkeypatch.setattr(model, "_torch_device", lambda: torch.device("meta"))
+    with OneDevice():
+        out = logits(model, links_of(karate()), model._put(model._features(model._fitted[1])))
+    assert (out.device.type, out.shape) == ("meta", (len(PAIRS),))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("with_features", [False, True])
+@pytest.mark.parametrize("method", NEURAL)
+def test_cuda_learns_and_scores_as_the_cpu_does(method, with_features, tmp_path):
+    split = slr.split_links(nx.powerlaw_cluster_graph(400, 4, 0.9, seed=0), val=0, test=0.2)
+    on_gpu, on_cpu = (parse_method(method, device=device) for device in ("cuda", "cpu"))
+    features = split.train.links.matrix if with_features and on_gpu.uses_features else None
+    state = torch.cuda.get_rng_state()
+    aucs = [slr.evaluate(model.fit(split.train, features), split)["auc"] for model in (on_gpu, on_cpu)]
+    assert torch.equal(torch.cuda.get_rng_state(), state)
+    assert all(weight.is_cuda for weight in on_gpu.net.parameters())
+    assert aucs[0] == pytest.approx(aucs[1], abs=0.1 if on_gpu.name == "slrgnn" else 0.04)
+    on_gpu.save(tmp_path / "m.slr")
+    moved = slr.load(tmp_path / "m.slr", device="cpu")
+    assert np.allclose(moved.predict(split.test.pos), on_gpu.predict(split.test.pos), atol=2e-3)
