@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import dgl_slr as slr
 from dgl_slr._files import write_whole
+from dgl_slr.comparison.tables import markdown
 
 RESULTS = Path(__file__).parent / "results"
 Row = dict[str, Any]
@@ -51,13 +52,13 @@ def in_own_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def network(name: str) -> slr.Network:
-    """A data set by name, an edge list, or a .mat file whose matrix is called `net` or `network`."""
+    """A data set by name, or a file."""
     if name.endswith(".mat"):
         from scipy.io import loadmat
 
         content = loadmat(name)
         return slr.as_network(content.get("net", content.get("network")))
-    return slr.read_graph(name) if Path(name).exists() else slr.datasets.load(name)
+    return slr.datasets.find(name)
 
 
 def short_name(name: str) -> str:
@@ -106,24 +107,8 @@ def mean_and_deviation(values: pd.Series, digits: int = 1) -> str:
     )
 
 
-def mean_and_interval(values: pd.Series, digits: int = 1) -> str:
-    """The mean and the half-width of its 95% Student interval."""
-    from scipy.stats import t
-
-    return f"{values.mean():.{digits}f} ± {t.ppf(0.975, len(values) - 1) * values.sem():.{digits}f}"
-
-
 def show(table: pd.DataFrame) -> None:
-    """Print as Markdown."""
-
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-        return f"{value:,}" if isinstance(value, int) and not isinstance(value, bool) else str(value)
-
-    for row in [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]:
-        print(f"| {' | '.join(map(cell, row))} |")
-    print()
+    print(markdown(table))
 
 
 def report(rows: list[Row], path: Path) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from torch import Tensor
 
 import dgl_slr as slr
 from benchmarks import common, graph_task
+from dgl_slr.comparison.tables import mean_and_interval
 
 K = 20
 FOLDS = 5
@@ -64,7 +65,7 @@ def main() -> None:
     by_seed = common.resume(options.output, jobs, run, options.jobs).groupby(
         ["encodings", "messages", "seed"], sort=False
     )
-    common.show(by_seed["test"].mean().groupby(level=[0, 1], sort=False).agg(common.mean_and_interval).reset_index())
+    common.show(by_seed["test"].mean().groupby(level=[0, 1], sort=False).agg(mean_and_interval).reset_index())
 
 
 if __name__ == "__main__":

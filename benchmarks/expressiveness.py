@@ -21,6 +21,7 @@ from dgl_slr import theory
 from dgl_slr.encodings import centralities
 
 COPIES = 8
+HEURISTICS = ("katz", "pagerank", "simrank", "common-neighbors", "adamic-adar", "resource-allocation")
 
 
 def small_graphs(connected: bool) -> list[nx.Graph]:
@@ -51,6 +52,24 @@ def slr_net() -> Callable[..., torch.Tensor]:
     return model
 
 
+def untrained(method: str) -> Callable[..., torch.Tensor]:
+    """A baseline's network, with one constant node feature in place of any vectors that it learns for nodes."""
+    copies: list[Any] = [slr.make_predictor(method, seed=seed, device="cpu") for seed in range(COPIES)]
+    for seed, predictor in enumerate(copies):
+        torch.manual_seed(seed)
+        predictor.net = predictor._network(1).eval()
+
+    def model(graph: Any, pairs: torch.Tensor) -> torch.Tensor:
+        links, feat = slr.as_network(graph).links, torch.ones(graph.num_nodes(), 1)
+        return torch.stack([each._reader(links, feat, None).logits(pairs.numpy()) for each in copies], dim=1)
+
+    return model
+
+
+def heuristic(method: str) -> slr.Predictor:
+    return slr.make_predictor(method).fit(nx.path_graph(3))
+
+
 def models() -> dict[str, Callable[..., Any]]:
     return {
         "Pure GNN (1-WL bound)": theory.pure_wl_model,
@@ -59,6 +78,8 @@ def models() -> dict[str, Callable[..., Any]]:
         "Line graph, 3 rounds of 1-WL": functools.partial(theory.wl_line_model, rounds=3),
         "SLRGNN, exact, 3 layers, centralities": slrgnn(),
         "SLR": slr_net(),
+        **{name: untrained(name) for name in ("seal", "lglp", "nri", "ncn", "buddy", "gae")},
+        **{name: heuristic(name) for name in HEURISTICS},
     }
 
 
@@ -67,6 +88,7 @@ def main() -> None:
     parser.add_argument(
         "--families", nargs="*", type=Path, default=[], help="graph6 files, such as strongly regular graphs"
     )
+    parser.add_argument("--models", nargs="+", help="redo only the rows of these models")
     options = parser.parse_args()
     common.use_threads(1)
     cases = {
@@ -80,6 +102,8 @@ def main() -> None:
     rows, exceptions = [], []
     for case, graphs in cases.items():
         for name, model in models().items():
+            if options.models and name not in options.models:
+                continue
             audits = [theory.audit(model, graph, pairs=pairs) for graph, pairs in graphs]
             totals = np.sum([(a.num_classes, a.num_orbits, len(a.separated)) for a in audits], axis=0).tolist()
             rows.append(
@@ -93,8 +117,11 @@ def main() -> None:
                         for merge in found.merged.to_dict("records")
                     ]
     table = pd.DataFrame(rows)
+    if options.models:
+        table = pd.concat([pd.read_csv(options.output).query("model not in @options.models"), table])
+    else:
+        common.save(pd.DataFrame(exceptions), common.variant(options.output, "exceptions"))
     common.save(table, options.output)
-    common.save(pd.DataFrame(exceptions), common.variant(options.output, "exceptions"))
     wide = table.pivot_table("told apart", "model", "graphs", "first", sort=False)
     wide.loc["Orbits"] = table.groupby("graphs")["orbits"].first()
     common.show(wide.reset_index())

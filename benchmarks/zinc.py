@@ -14,6 +14,7 @@ from torch import Tensor
 import dgl_slr as slr
 from benchmarks import common, graph_task
 from benchmarks.muon import Muon
+from dgl_slr.comparison.tables import mean_and_interval
 
 K = 8
 WALK_STEPS = 20
@@ -69,7 +70,7 @@ def main() -> None:
     results = common.resume(output, jobs, run, options.jobs)
     final = results.dropna(subset="test").groupby("encodings", sort=False)
     summary = {
-        "test MAE": ("test", lambda values: common.mean_and_interval(values, 3)),
+        "test MAE": ("test", lambda values: mean_and_interval(values, 3)),
         "parameters": ("parameters", "max"),
         "CPU seconds": ("cpu_seconds", "mean"),
     }

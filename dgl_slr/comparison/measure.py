@@ -54,7 +54,7 @@ def measure(job: Job) -> Row:
 
 def _warm_up(model: Predictor) -> None:
     """Compile or load the kernels and start the device, which a user pays once and not for each graph."""
-    quick = {name: 2 for name in ("steps", "epochs") if name in model.settings}
+    quick: Row = {name: 2 for name in ("steps", "epochs") if name in model.settings}
     ring = [(node, (node + step) % 60) for node in range(60) for step in (1, 2)]
     type(model)(**model.settings | quick).fit(ring).predict([(0, 1), (0, 3)])
 

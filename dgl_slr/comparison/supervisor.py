@@ -51,7 +51,7 @@ def run_all(jobs: Sequence[Job], limits: Limits) -> Iterator[tuple[int, Row]]:
                 for _ in jobs:
                     if not (line := server.stdout.readline()):
                         raise ChildProcessError(f"the process that starts the runs ended with status {server.wait()}")
-                    yield tuple(json.loads(line))  # type: ignore[misc]
+                    yield tuple(json.loads(line))
             finally:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     for process in [*server.children(), server]:
@@ -62,7 +62,8 @@ def serve() -> None:
     results = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Whatever a library prints must not mix with the results.
     jobs, caps = pickle.load(sys.stdin.buffer)
-    limits, waiting, running = Limits(*caps), list(enumerate(jobs))[::-1], {}
+    limits, waiting = Limits(*caps), list(enumerate(jobs))[::-1]
+    running: dict[int, _Run] = {}
     for name in _PRELOADED:
         import_module(name)
     with contextlib.suppress(KeyboardInterrupt):

@@ -49,7 +49,7 @@ def _estimated(hashes: Array, registers: Array, pairs: Array, out: Array) -> Non
             total = empty = 0
             for c in range(len(mine) if equal else 0):
                 least = min(mine[c], theirs[c])
-                total += 1 << np.int64(least)
+                total += 1 << int(least)
                 empty += least == _TOP_RANK
             union = 0.7213 / (1 + 1.079 / _REGISTERS) * _REGISTERS**2 * 2.0**_TOP_RANK / max(total, 1)
             if union < 2.5 * _REGISTERS and empty:

@@ -16,7 +16,7 @@ _SEARCH_COST = 16  # A binary search, in steps of a scan.
 @kernel
 def _place_in_row(row: Array, node: int) -> int:
     """Where `node` stands in an ascending row, or -1."""
-    at = np.searchsorted(row, node)
+    at = int(np.searchsorted(row, node))
     return at if at < len(row) and row[at] == node else -1
 
 

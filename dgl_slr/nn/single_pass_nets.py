@@ -10,6 +10,8 @@ from dgl_slr._errors import whole_number
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.nn.mlp import head
 
+_DEGREE_CLASSES = 16
+
 
 def propagate(graph: Incidence, values: Tensor) -> Tensor:
     """GCN's step: the symmetrically normalised adjacency matrix with self-loops, times `values`."""
@@ -56,12 +58,15 @@ class AutoEncoder(nn.Module):
 
 
 class NCNNet(nn.Module):
-    """Neural Common Neighbor (Wang et al., 2024): a GCN, read at a pair's ends and summed over common neighbours."""
+    """Neural Common Neighbor (Wang et al., 2024): a GCN, read at the ends and summed over common neighbours.
+
+    Nodes start from their degree, which scores better than the published constant.
+    """
 
     def __init__(self, num_nodes: int | None, in_feats: int | None, hidden_feats: int, num_layers: int) -> None:
         super().__init__()
         width = whole_number("hidden_feats", hidden_feats)
-        self.constant = nn.Parameter(torch.randn(1, width))
+        self.by_degree = nn.Embedding(_DEGREE_CLASSES, width)
         self.table = None if num_nodes is None else NodeTable(num_nodes, width, 0.1)
         self.feature = None if in_feats is None else nn.Linear(in_feats, width, bias=False)
         self.layers = nn.ModuleList(
@@ -72,14 +77,13 @@ class NCNNet(nn.Module):
         self.classifier = head(2 * width, width)
 
     def encode(self, graph: Incidence, feat: Tensor | None, rows: Tensor | None) -> Tensor:
-        nodes = self.constant.expand(len(graph.degree), -1)
+        nodes = self.by_degree((2 * (graph.degree + 1).log2()).long().clamp(max=_DEGREE_CLASSES - 1))
         if self.table is not None:
             nodes = dropout(self.table(rows), 0.5, self.training) + 0.1 * nodes
         if self.feature is not None and feat is not None:
             nodes = dropout(self.feature(dropout(feat, 0.5, self.training)), 0.3, self.training) + 0.1 * nodes
         for layer in self.layers:
-            nodes = propagate(graph, nodes)
-            nodes = nodes + layer(nodes)
+            nodes = (nodes if self.table is None else 0) + (heard := propagate(graph, nodes)) + layer(heard)
         return nodes
 
     def decode(self, nodes: Tensor, pairs: Tensor, owners: Tensor, middle: Tensor) -> Tensor:

@@ -65,7 +65,7 @@ def _by_method(
     together: bool = False,
 ) -> Picture:
     """A panel for each graph, or one for all, in which a method always has the same colour and mark."""
-    styles = {
+    styles: dict[str, Style] = {
         name: {"color": f"C{i % 10}", "marker": "osD^v"[(i + i // 10) % 5]}
         for i, name in enumerate(runs["method"].unique())
     }
@@ -84,7 +84,7 @@ def _by_method(
     shown = runs["method"].unique()
     figure.legend(
         [Line2D([], [], **styles[name]) for name in shown],
-        map(literal, shown),
+        list(map(literal, shown)),
         loc="outside right center",
         frameon=False,
     )

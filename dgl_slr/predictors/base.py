@@ -79,7 +79,7 @@ class Predictor(ABC):
         self.seed, self.device, self.progress = seed, device, progress
         self._fitted: tuple[Network, Data] | None = None
         self._validated_on = np.empty((0, 2), np.int64)
-        self._num_nodes = 0
+        self._num_nodes = self._num_links = 0  # Of the fitted graph, and known during the fit.
         self._feature_names: list[str] | None = None
         self._scorers: dict[bool, tuple[Data, Scorer]] = {}  # For the fitted graph, and the last other one.
 
@@ -151,7 +151,7 @@ class Predictor(ABC):
         data = Data(links, feature_matrix(features, network) if features is not None and self.uses_features else None)
         # A fit that fails or is interrupted leaves this predictor as it was.
         fresh = type(self)(**self.settings)
-        fresh._num_nodes = links.num_nodes
+        fresh._num_nodes, fresh._num_links = links.num_nodes, len(links)
         if holdout := None if val is None else _validation(network, val):
             fresh._validated_on = holdout.pos
         if isinstance(features, pd.DataFrame):
@@ -248,7 +248,7 @@ class Predictor(ABC):
         # The kernels do not check bounds.
         if not 0 <= links.ends.min() <= links.ends.max() < len(labels):
             raise ValueError("a link leads to a node that does not exist")
-        self._num_nodes = len(labels)
+        self._num_nodes, self._num_links = len(labels), len(links)
         self._restore(storage.section(arrays, "state"))
         self._fitted = Network(links, labels), Data(links, features)
         return self

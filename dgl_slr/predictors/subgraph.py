@@ -23,7 +23,7 @@ class _SubgraphPredictor(TrainedPredictor[SubgraphNet]):
     Parameters
     ----------
     hops, max_per_hop : int
-        As in `graph.subgraphs.Extractor`.
+        As in `graph.subgraphs.Extractor`. By default 2 hops, or 4 where the fitted mean degree is under 4.
     hidden_feats, num_layers : int
     steps, batch_size : int
         Each step extracts the subgraphs of `batch_size` fresh pairs, half of them links. None is stored.
@@ -38,7 +38,7 @@ class _SubgraphPredictor(TrainedPredictor[SubgraphNet]):
     def __init__(
         self,
         *,
-        hops: int = 2,
+        hops: int | None = None,
         max_per_hop: int = 50,
         hidden_feats: int = 32,
         num_layers: int = 3,
@@ -66,7 +66,10 @@ class _SubgraphPredictor(TrainedPredictor[SubgraphNet]):
                 yield reader, links.ends[ids]
 
     def _reader(self, links: Links, feat: Tensor | None, rows: Tensor | None) -> Reader:
-        hops, cap, net = whole_number("hops", self.hops), whole_number("max_per_hop", self.max_per_hop), self.net
+        hops = whole_number(
+            "hops", (2 if self._num_links >= 2 * self._num_nodes else 4) if self.hops is None else self.hops
+        )
+        cap, net = whole_number("max_per_hop", self.max_per_hop), self.net
         extract = Extractor(links, hops, cap, insert=self.net_class is not SEALNet)
         room = _CPU_NODES * torch.get_num_threads() if self._torch_device().type == "cpu" else _GPU_NODES
         size = max(room // min(hops * cap, links.num_nodes), 1)
