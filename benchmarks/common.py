@@ -51,14 +51,7 @@ def in_own_process(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def network(name: str) -> slr.Network:
-    """A data set by name, or a file."""
-    if name.endswith(".mat"):
-        from scipy.io import loadmat
-
-        content = loadmat(name)
-        return slr.as_network(content.get("net", content.get("network")))
-    return slr.datasets.find(name)
+network = slr.datasets.find
 
 
 def short_name(name: str) -> str:

@@ -13,8 +13,8 @@ from dgl_slr._errors import InputError, Notice
 
 if TYPE_CHECKING:
     from dgl_slr import datasets, encodings, evaluation, nn, plot, theory, transforms
-    from dgl_slr.comparison import compare, summarize
-    from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
+    from dgl_slr.comparison import compare, summarize, write_report
+    from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe, read_features
     from dgl_slr.evaluation import evaluate, sample_negatives, split_links
     from dgl_slr.graph import (
         GraphTooLargeError,
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         dual_hypergraph,
         line_graph,
         read_graph,
+        write_table,
     )
     from dgl_slr.predictors import SLR, NotFittedError, Predictor, load, make_predictor
 
@@ -54,12 +55,15 @@ __all__ = [
     "make_predictor",
     "nn",
     "plot",
+    "read_features",
     "read_graph",
     "sample_negatives",
     "split_links",
     "summarize",
     "theory",
     "transforms",
+    "write_report",
+    "write_table",
 ]
 
 _MODULES = ("datasets", "encodings", "evaluation", "nn", "plot", "theory", "transforms")

@@ -18,10 +18,10 @@ LAYERS = [
     "evaluation",
     "nn",
     "transforms",
+    "plot",
     "predictors",
     "theory",
     "comparison",
-    "plot",
     "cli",
 ]
 

@@ -10,7 +10,8 @@ import torch
 
 from dgl_slr import __version__, datasets
 from dgl_slr._dgl import import_dgl
-from dgl_slr.cli.files import Layout, read_network
+from dgl_slr.cli.files import read_network
+from dgl_slr.cli.options import Reading
 from dgl_slr.predictors import METHODS, load
 from dgl_slr.predictors.storage import is_model_file
 
@@ -27,18 +28,19 @@ def installation() -> dict[str, object]:
     }
 
 
-def file(path: str, layout: Layout) -> dict[str, object]:
+def file(path: str, reading: Reading) -> dict[str, object]:
     facts: dict[str, object] = {}
     if is_model_file(path):
         model = load(path)
         facts["model"], network = model, model.network
     else:
-        network = read_network(path, layout)
+        network = read_network(path, reading)
     links = network.links
     return facts | {
         "nodes": network.num_nodes,
         "links": network.num_links,
+        "kind": links.kind,
         "components": links.component.max(initial=-1) + 1,
         "degree": f"mean {links.degree.mean():.1f}, largest {links.degree.max()}",
-        "first ids": ", ".join(map(repr, network.labels[:5].tolist())),
+        "first ids": ", ".join(map(repr, network.ids[:5].tolist())),
     }

@@ -9,7 +9,24 @@ from typing import Annotated, Any
 import typer
 
 import dgl_slr as slr
-from dgl_slr._files import short_names
+from dgl_slr._errors import one_of
+from dgl_slr._files import short_names, write_whole
+from dgl_slr.cli.options import (
+    BaseRate,
+    Count,
+    Device,
+    Features,
+    Graph,
+    GraphOrModel,
+    Method,
+    Negatives,
+    OtherGraph,
+    Output,
+    Probability,
+    Reading,
+    Seed,
+    with_reading,
+)
 
 app = typer.Typer(
     help="Predict a graph's missing links. Tables go to standard output as CSV, messages to standard error.",
@@ -19,21 +36,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Graph = Annotated[str, typer.Argument(help="An edge list, or the name of a data set such as USAir.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the table to this file.")]
-OtherGraph = Annotated[str | None, typer.Option("--graph", help="Score against this edge list, not the model's own.")]
-Method = Annotated[str | None, typer.Option(help="The method to fit: slr by default. `info` lists them.")]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
-Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
-Negatives = Annotated[str, typer.Option(help="uniform, or near: a few hops apart.")]
-Source = Annotated[str | None, typer.Option(help="The column of a link's first end: its name, or number from 0.")]
-Target = Annotated[str | None, typer.Option(help="The column of a link's second end.")]
-Header = Annotated[bool | None, typer.Option("--header/--no-header", help="Whether the first row names the columns.")]
-Sep = Annotated[str | None, typer.Option(help="The separator, where it is not found by itself.")]
-
 
 @app.command()
-def demo(k: Annotated[int, typer.Option("-k", help="How many links to list.")] = 10, seed: Seed = 0) -> None:
+def demo(k: Count = 10, seed: Seed = 0) -> None:
     """Find missing links between the characters of Les Misérables, offline."""
     from dgl_slr.cli.demo import run_demo
 
@@ -41,129 +46,197 @@ def demo(k: Annotated[int, typer.Option("-k", help="How many links to list.")] =
 
 
 @app.command()
-def fit(
-    edges: Graph,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write, such as model.slr.")],
-    method: Method = None,
-    seed: Seed = 0,
-    device: Device = "auto",
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
-) -> None:
-    """Fit a model on an edge list and save it."""
-    from dgl_slr.cli import files
-
-    files.check_output(output, edges)
-    model = slr.make_predictor(method or "slr", seed=seed, device=device)
-    model.fit(files.read_network(edges, files.Layout(source, target, header, sep))).save(output)
-    files.say(f"Saved the model to {output}.")
-
-
-@app.command()
-def predict(
-    model: Annotated[Path, typer.Argument(help="A model that `fit` saved.")],
-    pairs: Annotated[Path, typer.Argument(help="A table with one pair of nodes a row.")],
-    output: Output = None,
-    graph: OtherGraph = None,
-    device: Device = "auto",
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
-) -> None:
-    """Score the pairs in a file, in their order. The column options describe that file."""
-    from dgl_slr.cli import files
-
-    files.check_output(output, model, pairs, graph)
-    predictor = slr.load(model, device=device)
-    try:
-        other = files.read_network(graph, files.Layout()) if graph else None
-    except slr.InputError as error:
-        raise slr.InputError(
-            f"{error}. Here options describe the pairs, so head that file with source,target"
-        ) from None
-    table = files.read_pairs(pairs, other or predictor.network, files.Layout(source, target, header, sep))
-    files.write_table(table.assign(score=predictor.predict(table, graph=other)), output)
-
-
-@app.command()
+@with_reading
 def recommend(
-    edges: Annotated[str, typer.Argument(help="An edge list or data set to fit on, or a saved model.")],
+    edges: GraphOrModel,
+    reading: Reading,
     k: Annotated[int, typer.Option("-k", min=1, help="How many links, overall or for each node.")] = 10,
     node: Annotated[list[str] | None, typer.Option(help="List partners for this node. Can be repeated.")] = None,
     each: Annotated[bool, typer.Option("--each", help="List partners for every node.")] = False,
     among: Annotated[list[str] | None, typer.Option(help="Propose only this node. Can be repeated.")] = None,
     exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Score every pair, however many.")] = False,
+    probability: Probability = False,
+    base_rate: BaseRate = None,
     output: Output = None,
+    features: Features = None,
     graph: OtherGraph = None,
     method: Method = None,
     seed: Seed = 0,
     device: Device = "auto",
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
 ) -> None:
     """List the likeliest new links, best first."""
-    from dgl_slr.cli import files
-    from dgl_slr.predictors.storage import is_model_file
+    from dgl_slr.cli import files, models
 
     if node and each:
         raise slr.InputError("give --node or --each, not both")
-    files.check_output(output, edges, graph)
-    layout = files.Layout(source, target, header, sep)
-    other = files.read_network(graph, layout) if graph else None
-    if is_model_file(edges):
-        if method:
-            raise slr.InputError(f"--method chooses what to fit, but {edges} is a fitted model")
-        model = slr.load(edges, device=device)
-    else:
-        model = slr.make_predictor(method or "slr", seed=seed, device=device)
-        network = files.read_network(edges, layout)
-        (other or network).node_numbers([*(node or []), *(among or [])])  # A typo should not wait for the fit.
-        model.fit(network)
-    nodes = (other or model.network).labels if each else node or None
-    table = model.recommend(nodes, k, among=among or None, graph=other, exhaustive=exhaustive or None)
-    files.write_table(table, output)
+    files.check_output(output, edges, graph, features)
+    models.check_rate(base_rate)
+    model, against = models.obtain(
+        edges, reading, features, method, seed, device, graph, [*(node or []), *(among or [])]
+    )
+    network = against["graph"] or model.network
+    nodes = network.labels if each else node or None
+    if each and network.links.side is not None:
+        nodes = network.labels[~network.links.side]
+    table = model.recommend(nodes, k, among=among or None, exhaustive=exhaustive or None, **against)
+    if probability or base_rate:
+        table = models.with_probability(table, model, base_rate)
+        models.say_rate(model, base_rate)
+    files.write_table(table, output, network.links.directed)
 
 
 @app.command()
-def evaluate(
+@with_reading
+def fit(
     edges: Graph,
-    methods: Annotated[str, typer.Option(help="Methods, separated by commas.")] = "slr,resource-allocation",
-    test: Annotated[float, typer.Option(help="The share of links to hide.")] = 0.1,
-    negatives: Negatives = "uniform",
-    hops: Annotated[int, typer.Option(help="The reach of near negatives.")] = 4,
-    connected: Annotated[bool, typer.Option("--connected", help="Hide no link that splits the graph.")] = False,
-    output: Output = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write, such as model.slr.")],
+    reading: Reading,
+    features: Features = None,
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="Prepare for --probability now, not at each use.")
+    ] = False,
+    method: Method = None,
     seed: Seed = 0,
     device: Device = "auto",
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
+) -> None:
+    """Fit a model on a graph and save it."""
+    from dgl_slr.cli import files
+    from dgl_slr.predictors.registry import parse_method
+
+    files.check_output(output, edges, features, table=False)
+    model = parse_method(method or "slr", seed=seed, device=device).fit(files.read_network(edges, reading), features)
+    (model.calibrate() if calibrate else model).save(output)
+    files.say(f"Saved the model to {output}.")
+
+
+@app.command()
+@with_reading
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model that `fit` saved.")],
+    pairs: Annotated[Path, typer.Argument(help="A table with one pair of nodes a row, or - for standard input.")],
+    reading: Reading,
+    probability: Probability = False,
+    base_rate: BaseRate = None,
+    output: Output = None,
+    features: Features = None,
+    graph: OtherGraph = None,
+    device: Device = "auto",
+) -> None:
+    """Score the pairs in a file, in their order. --source, --target, --header, --sep and --sheet describe that file."""
+    from dgl_slr.cli import files, models
+    from dgl_slr.graph.formats import Layout
+
+    files.check_output(output, model, pairs, graph, features)
+    models.check_rate(base_rate)
+    predictor, of_graph = slr.load(model, device=device), {key: reading[key] for key in reading.keys() - Layout._fields}
+    if of_graph and not graph:
+        raise slr.InputError(f"--{min(of_graph)} describes the file given with --graph, but there is none")
+    other = files.read_network(graph, of_graph, predictor.network.links.kind) if graph else None
+    table = files.read_pairs(pairs, other or predictor.network, reading)
+    table["score"] = predictor.predict(table, graph=other, features=features)
+    if probability or base_rate:
+        table = models.with_probability(table, predictor, base_rate)
+        models.say_rate(predictor, base_rate)
+    files.write_table(table, output, predictor.network.links.directed)
+
+
+@app.command()
+@with_reading
+def explain(
+    edges: GraphOrModel,
+    first: Annotated[str, typer.Argument(help="One end of the pair.")],
+    second: Annotated[str, typer.Argument(help="The other end.")],
+    reading: Reading,
+    k: Count = 5,
+    plot: Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")] = None,
+    features: Features = None,
+    method: Method = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """Show the common neighbours and paths behind a pair's score, and how much each matters."""
+    from dgl_slr.cli import files, models
+
+    files.check_output(plot, edges, features, table=False)
+    one_of("the suffix of --plot", plot.suffix.lower() if plot else ".png", (".png", ".svg", ".pdf"))
+    model, against = models.obtain(edges, reading, features, method, seed, device, ids=[first, second])
+    explanation = model.explain(first, second, k, **against)
+    typer.echo(explanation)
+    if plot:
+        write_whole(plot, explanation.draw().render(plot.suffix.lower()[1:]))
+
+
+@app.command()
+@with_reading
+def doubtful(
+    edges: GraphOrModel,
+    reading: Reading,
+    k: Count = 10,
+    output: Output = None,
+    features: Features = None,
+    method: Method = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """List the known links that the rest of the graph supports least."""
+    from dgl_slr.cli import files, models
+
+    files.check_output(output, edges, features)
+    model, against = models.obtain(edges, reading, features, method, seed, device)
+    files.write_table(model.doubtful(k, **against), output, model.network.links.directed)
+
+
+@app.command()
+@with_reading
+def evaluate(
+    edges: Graph,
+    reading: Reading,
+    methods: Annotated[
+        str | None, typer.Option(help="Separated by commas. By default slr and some heuristics.")
+    ] = None,
+    test: Annotated[float, typer.Option(help="The share of links to hide: the latest, with --time.")] = 0.1,
+    negatives: Negatives = "uniform",
+    hops: Annotated[int, typer.Option(help="The reach of near negatives.")] = 4,
+    per_link: Annotated[int, typer.Option(help="How many hard negatives each link gets.")] = 100,
+    connected: Annotated[bool, typer.Option("--connected", help="Hide no link that splits the graph.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Also write one HTML page, with curves and suggestions.")] = None,
+    output: Output = None,
+    features: Features = None,
+    seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Hide some links, fit on the rest, and report how well each method finds them."""
     import pandas as pd
 
     from dgl_slr.cli import files
+    from dgl_slr.comparison import report as reports
+    from dgl_slr.predictors.registry import parse_method
 
-    files.check_output(output, edges)
-    models = [slr.make_predictor(name.strip(), seed=seed, device=device) for name in methods.split(",")]
+    files.check_output(output, edges, features)
+    files.check_output(report, edges, features, output, table=False)
     if not test:
         raise slr.InputError("--test must be above 0")
-    network = files.read_network(edges, files.Layout(source, target, header, sep))
-    split = slr.split_links(network, val=0, test=test, seed=seed, connected=connected, negatives=negatives, hops=hops)
-    files.say(f"Testing on {len(split.test.pos):,} hidden links and as many {negatives} non-links.")
-    rows = [{"method": model.name, **slr.evaluate(model.fit(split.train), split)} for model in models]
+    models = {name.strip(): parse_method(name, seed=seed, device=device) for name in (methods or "slr").split(",")}
+    network = files.read_network(edges, reading)
+    if not methods:
+        models |= {name: parse_method(name) for name in reports.heuristics_for(network)}
+    split = slr.split_links(
+        network, val=0, test=test, seed=seed, connected=connected, negatives=negatives, hops=hops, per_link=per_link
+    )
+    files.say(f"Testing on {len(split.test.pos):,} hidden links and {len(split.test.neg):,} {negatives} non-links.")
+    reports.fit_all(models, split, features)
+    if report:
+        reports.write_page(report, network, split, models, features, Path(edges).name)
+        files.say(f"Wrote the report to {report}.")
+    rows = [{"method": name, **slr.evaluate(model, split)} for name, model in models.items()]
     files.write_table(pd.DataFrame(rows).round(4), output)
 
 
 @app.command()
+@with_reading
 def benchmark(
-    graphs: Annotated[list[str], typer.Argument(help="Edge lists or data sets. `all` is the paper's fourteen.")],
+    graphs: Annotated[list[str], typer.Argument(help="Graph files or data sets. `all` is the paper's fourteen.")],
+    reading: Reading,
     methods: Annotated[
         str, typer.Option(help="Separated by commas, or `all`. Settings follow colons: seal:hops=1.")
     ] = "slr,seal,resource-allocation",
@@ -179,10 +252,7 @@ def benchmark(
     time_limit: Annotated[float, typer.Option(help="Seconds for each run.")] = 3600,
     memory_limit: Annotated[float | None, typer.Option(help="GB for each run. By default, what is free.")] = None,
     jobs: Annotated[int, typer.Option(help="Runs at a time. More than one disturbs the times.")] = 1,
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
+    features: Features = None,
 ) -> None:
     """Compare methods on the same splits: accuracy, time and memory, each run in its own process."""
     from dgl_slr.cli import files
@@ -190,9 +260,8 @@ def benchmark(
     from dgl_slr.comparison.tables import markdown
     from dgl_slr.predictors import METHODS
 
-    layout = files.Layout(source, target, header, sep)
     networks = {
-        name: files.read_network(name, layout) for name in (slr.datasets.NAMES if graphs == ["all"] else graphs)
+        name: files.read_network(name, reading) for name in (slr.datasets.NAMES if graphs == ["all"] else graphs)
     }
     if output is not None:
         output.mkdir(parents=True, exist_ok=True)
@@ -200,7 +269,7 @@ def benchmark(
         METHODS if methods == "all" else methods, dict(zip(short_names(networks), networks.values(), strict=True)),
         seeds=seeds, test=test, negatives=negatives, pairs=pairs, curve=output is not None, device=device,
         threads=threads, time_limit=time_limit, memory_limit=memory_limit, jobs=jobs,
-        output=output and output / "runs.csv",
+        features=features, output=output and output / "runs.csv",
     )  # fmt: skip
     files.say(markdown(slr.summarize(runs)))
     if output is None:
@@ -211,17 +280,15 @@ def benchmark(
 
 
 @app.command()
+@with_reading
 def info(
-    path: Annotated[str | None, typer.Argument(help="A saved model, an edge list or a data set.")] = None,
-    source: Source = None,
-    target: Target = None,
-    header: Header = None,
-    sep: Sep = None,
+    reading: Reading,
+    path: Annotated[str | None, typer.Argument(help="A saved model, a graph file or a data set.")] = None,
 ) -> None:
     """Show versions, devices, methods and data sets, or describe a model or a graph."""
-    from dgl_slr.cli import describe, files
+    from dgl_slr.cli import describe
 
-    facts = describe.file(path, files.Layout(source, target, header, sep)) if path else describe.installation()
+    facts = describe.file(path, reading) if path else describe.installation()
     for name, value in facts.items():
         typer.echo(f"{name + ':':12} {value}")
 

@@ -17,12 +17,12 @@ from dgl_slr._files import PathLike, check_destination, short_names, user_path, 
 from dgl_slr.comparison import provenance
 from dgl_slr.comparison.measure import Job, Row
 from dgl_slr.comparison.supervisor import Limits, run_all
-from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.evaluation.splits import split_links
 from dgl_slr.graph.convert import as_network
 from dgl_slr.graph.memory import free_bytes
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.table import from_csv, to_csv
+from dgl_slr.graph.write import from_csv, to_csv
+from dgl_slr.predictors.inputs import fitted_features
 from dgl_slr.predictors.registry import parse_method
 
 METRICS = ["auc", "ap", "hits@20", "hits@50", "hits@100", "mrr"]
@@ -106,7 +106,7 @@ def compare(
     shared |= {"versions": provenance.versions(), "hardware": provenance.hardware(place)}
     rows, work = [], []
     for name, network in networks.items():
-        matrix = None if features is None else feature_matrix(features, network)
+        matrix = None if features is None else fitted_features(features, network)[0]
         for seed in seeds:
             split = split_links(Network(network.links), val=0, test=test, seed=seed, negatives=negatives)
             about = {"graph": name, "seed": int(seed), "split": provenance.split_hash(split, matrix)}

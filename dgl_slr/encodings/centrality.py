@@ -60,7 +60,7 @@ def centralities(graph: Any, *, samples: int | None = None, seed: int = 0) -> np
     seed : int
         Chooses the sources.
     """
-    links = as_network(graph).links
+    links = as_network(graph).links.undirected
     n = links.num_nodes
     if samples is None:
         samples = max(n, 1) if n <= EXACT_NODES or n * len(links) <= EXACT_WORK else DEFAULT_SAMPLES

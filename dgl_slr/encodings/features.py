@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 import torch
 
@@ -16,9 +15,7 @@ MAX_WIDTH = 256
 
 
 def feature_matrix(features: Any, network: Network) -> sp.csr_array:
-    """Features as a finite float64 matrix with a row for each node. A DataFrame is matched by its index."""
-    if isinstance(features, pd.DataFrame):
-        features = _by_id(features, network)
+    """Features as a finite float64 matrix with a row for each node."""
     if isinstance(features, torch.Tensor):
         features = features.detach().cpu().to_dense().double().numpy()
     try:
@@ -36,30 +33,6 @@ def feature_matrix(features: Any, network: Network) -> sp.csr_array:
         value = "NaN" if np.isnan(matrix.data[bad[0]]) else "an infinite value"
         raise InputError(f"features hold {value} for node {node!r}, in column {matrix.indices[bad[0]]}")
     return matrix
-
-
-def in_column_order(features: Any, names: list[str] | None) -> Any:
-    """Give a DataFrame the columns that a model was fitted with, in their order."""
-    if names is None or not isinstance(features, pd.DataFrame):
-        return features
-    given = [str(name) for name in features.columns]
-    if given == names:
-        return features
-    if sorted(given) != sorted(set(names)):
-        raise InputError(f"features have the columns {given[:10]}, but had {names[:10]} in fit")
-    return features.set_axis(given, axis=1)[names]
-
-
-def _by_id(table: pd.DataFrame, network: Network) -> np.ndarray:
-    numbers = network.find_nodes(table.index)
-    counts = np.bincount(numbers[numbers >= 0], minlength=network.num_nodes)
-    if (counts != 1).any():
-        node = int(np.argmax(counts != 1))
-        raise InputError(
-            f"a DataFrame of features needs one row for each node, indexed by id; "
-            f"node {network.labels.tolist()[node]!r} has {counts[node]}"
-        )
-    return table.to_numpy()[np.argsort(numbers)[-network.num_nodes :]]
 
 
 class FeatureMap(NamedTuple):

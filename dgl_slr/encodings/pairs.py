@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr.encodings import nodes, paths, similar, smoothing, walks
+from dgl_slr.encodings import kinds, nodes, paths, similar, smoothing, walks
 from dgl_slr.graph.incidence import Incidence
-from dgl_slr.graph.links import Links
+from dgl_slr.graph.links import Kind, Links
 
 RESOLUTION = 512  # Walk probabilities under one in this many are dropped.
 FEATURE_HOPS = (0, 1, 2, 4)
@@ -49,6 +49,9 @@ class PairEncoder:
 
     def __init__(self, links: Links, features: np.ndarray | None = None, *, device: torch.device | str = "cpu") -> None:
         self.links, self.device = links, device
+        self._kinds = kinds.KindInputs(links) if any(links.kind) else None
+        self._cover = PairEncoder(kinds.double_cover(links), device=device) if links.directed else None
+        links = links.undirected
         self._root = np.maximum(links.degree, 1) ** -0.5
         self._upward = paths.upward_rows(links)
         self._walks = walks.Walks(links, RESOLUTION)
@@ -62,19 +65,41 @@ class PairEncoder:
             leading = np.zeros((links.num_nodes, NUM_FEATURE_INPUTS), np.float32)
             leading[:, : features.shape[1]] = np.arcsinh(features[:, :NUM_FEATURE_INPUTS])
             columns += [self._cosines.lengths, leading]
+        if self._kinds is not None:
+            columns.append(np.stack(self._kinds.of_nodes, axis=1, dtype=np.float32))
+            link_inputs = np.column_stack([link_inputs, *self._kinds.of_links]).astype(np.float32)
         self.graph = GraphInputs(Incidence(links, device), self._put(np.hstack(columns)), self._put(link_inputs))
 
     @staticmethod
-    def widths(with_features: bool) -> tuple[int, int, int]:
+    def names(with_features: bool, kind: Kind) -> list[str]:
+        """What each column of a pair's encoding holds."""
+        names = [
+            "common neighbours", "common neighbours, by root degree", "links among common neighbours", "3-step paths",
+            "lower degree", "higher degree", "resource allocation", "3-step paths, by root degree",
+            "3-step paths, by degree", *(f"{steps}-step walks" for steps in range(4, 4 + walks.NUM_LENGTHS)),
+            *kinds.pair_names(kind), "any common neighbour", "share of common neighbours", "same component",
+            *(f"{end} {vote} vote" for vote in ("best", "squared", "mean", "summed") for end in ("higher", "lower")),
+            *(f"feature cosine after {hops} hops" for hops in FEATURE_HOPS if with_features),
+        ]  # fmt: skip
+        return (
+            names + [f"as sender and receiver: {name}" for name in PairEncoder.names(False, Kind())]
+            if kind.directed
+            else names
+        )
+
+    @staticmethod
+    def widths(with_features: bool, kind: Kind) -> tuple[int, int, int]:
         """The number of inputs of a node, a link and a pair."""
-        extra = len(FEATURE_HOPS) if with_features else 0
-        node = nodes.NUM_NODE_STATISTICS + len(_RETURN_LENGTHS) + extra + NUM_FEATURE_INPUTS * with_features
-        return node, nodes.NUM_LINK_STATISTICS, 12 + walks.NUM_LENGTHS + similar.NUM_VOTES + extra
+        node, link = kinds.widths(kind)
+        node += (
+            nodes.NUM_NODE_STATISTICS + len(_RETURN_LENGTHS) + (len(FEATURE_HOPS) + NUM_FEATURE_INPUTS) * with_features
+        )
+        return node, link + nodes.NUM_LINK_STATISTICS, len(PairEncoder.names(with_features, kind))
 
     def __call__(self, pairs: np.ndarray) -> PairInputs:
         """Encode pairs [n, 2] of node numbers. A pair that is a link is encoded as if that link were missing."""
-        links = self.links
-        pairs, order = paths.group_pairs(pairs)
+        links = self.links.undirected
+        pairs, order = paths.group_pairs(pairs, turn=not self.links.directed)
         u, v = pairs.T
         triangles = paths.common_neighbors(links, pairs)
         three, linked = paths.three_step_paths(links, self._root, pairs)
@@ -95,11 +120,15 @@ class PairEncoder:
         ]
         # A probability enters as log(1 + p / floor), like a count.
         logged = [*counts, allocation * 1e3, three[:, 1] * 1e3, three[:, 2] * 1e5, *(long.T * 1e8)]
+        logged += self._kinds.of_pairs(pairs, triangles) if self._kinds else []
         plain = [triangles.sizes > 0, triangles.sizes / np.maximum(lower, 1), connected, *self._matches.votes(pairs)]
         if self._cosines is not None:
             plain.extend(self._cosines.between(pairs).T)
         encoding = self._put(np.stack(logged + plain, dtype=np.float32))
         encoding[: len(logged)].add_(1).log_().mul_(0.25)
+        if self._cover is not None:
+            covered = self._cover(pairs + [0, links.num_nodes])
+            encoding = torch.cat([encoding, covered.encoding[covered.order.argsort()].T])
         return PairInputs(
             self._put(order),
             self._put(pairs),

@@ -122,14 +122,15 @@ class Triangles(NamedTuple):
         return np.bincount(owner, weight[self.middle] ** power, len(self.sizes))
 
 
-def group_pairs(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def group_pairs(pairs: np.ndarray, turn: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Turn and sort pairs so that runs share a first node, which the kernels then prepare only once.
 
-    Returns the grouped pairs and the input row of each. The end that is asked about more often comes first.
+    Returns the grouped pairs and the input row of each. The end that is asked about more often comes first,
+    unless they must not `turn`.
     """
     u, v = pairs[:, 0], pairs[:, 1]
     weight = np.bincount(pairs.ravel())
-    swap = weight[v] > weight[u]
+    swap = (weight[v] > weight[u]) & turn
     first, second = np.where(swap, v, u), np.where(swap, u, v)
     # Sorting packed keys is several times quicker than argsort.
     order = np.sort(first << 32 | np.arange(len(pairs))) & 0xFFFFFFFF
@@ -151,6 +152,17 @@ def common_neighbors(links: Links, pairs: np.ndarray) -> Triangles:
         return Triangles(sizes, middle[:count], sides[:count])
 
     return Triangles(*(np.concatenate(column) for column in zip(*in_threads(work, len(pairs), 8192), strict=True)))
+
+
+def short_paths(links: Links, pair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One pair's common neighbours [k], and the inner nodes [k, 2] of its 3-step paths, lowest degree first."""
+    start, neighbor, _ = links.csr
+    near_u, near_v = (np.setdiff1d(neighbor[start[end] : start[end + 1]], pair) for end in pair)
+    middle, between = np.intersect1d(near_u, near_v), links.matrix[near_u][:, near_v].tocoo()
+    steps = np.stack([near_u[between.row], near_v[between.col]], axis=1)
+    return middle[np.argsort(links.degree[middle], kind="stable")], steps[
+        np.argsort(links.degree[steps].prod(axis=1), kind="stable")
+    ]
 
 
 def upward_rows(links: Links) -> tuple[np.ndarray, np.ndarray]:

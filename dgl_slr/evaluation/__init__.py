@@ -1,7 +1,7 @@
 """Splits, negatives and metrics."""
 
 from dgl_slr.evaluation.evaluate import evaluate
-from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
+from dgl_slr.evaluation.metrics import auc, average_precision, calibration_error, hits_at_k, mrr
 from dgl_slr.evaluation.negatives import sample_negatives
 from dgl_slr.evaluation.splits import Holdout, Split, split_links
 
@@ -10,6 +10,7 @@ __all__ = [
     "Split",
     "auc",
     "average_precision",
+    "calibration_error",
     "evaluate",
     "hits_at_k",
     "mrr",

@@ -23,7 +23,8 @@ class LinkModel(Protocol):
 def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20, 50, 100)) -> dict[str, float]:
     """AUC, AP, Hits@K and MRR of a fitted model on `split.test`, each from 0 to 1.
 
-    Every test link is ranked against all test negatives. A model that has seen a test link is refused.
+    Hits@K and MRR rank each link against all test negatives, or against its own hard ones.
+    A model that has seen a test link is refused.
 
     Returns
     -------
@@ -39,5 +40,6 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20,
             f"the model was fitted or validated on {seen:,} of the {len(test.pos):,} test links; fit it on split.train"
         )
     pos, neg = np.split(model.predict(np.concatenate([test.pos, test.neg])), [len(test.pos)])
+    neg = neg.reshape(len(pos), -1) if test.per_link else neg
     at_k = {f"hits@{k}": hits_at_k(pos, neg, k) for k in np.atleast_1d(hits).tolist()}
     return {"auc": auc(pos, neg), "ap": average_precision(pos, neg), **at_k, "mrr": mrr(pos, neg)}

@@ -41,12 +41,22 @@ def average_precision(pos: ArrayLike, neg: ArrayLike) -> float:
     return _with_labels(average_precision_score, pos, neg)
 
 
+def _against(pos: ArrayLike, neg: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    positives, negatives = _scores("pos", pos).ravel(), _scores("neg", neg)
+    if negatives.ndim != 1 and (negatives.ndim != 2 or len(negatives) != len(positives)):
+        raise InputError(f"neg must be flat or have {len(positives)} rows, got shape {negatives.shape}")
+    return positives, negatives
+
+
 def hits_at_k(pos: ArrayLike, neg: ArrayLike, k: int) -> float:
-    """The share of links strictly above the k-th best non-link, so a tie misses. 1 with fewer than k non-links."""
-    positives, negatives = _scores("pos", pos), _scores("neg", neg).ravel()
-    if whole_number("k", k) > len(negatives):
+    """The share of links strictly above the k-th best non-link, so a tie misses. 1 with fewer than k non-links.
+
+    `neg` is one list for all links, or has a row for each.
+    """
+    positives, negatives = _against(pos, neg)
+    if whole_number("k", k) > negatives.shape[-1]:
         return 1.0
-    return float(np.mean(positives > np.partition(negatives, -k)[-k]))
+    return float(np.mean(positives > np.partition(negatives, -k)[..., -k]))
 
 
 def mrr(pos: ArrayLike, neg: ArrayLike) -> float:
@@ -54,12 +64,20 @@ def mrr(pos: ArrayLike, neg: ArrayLike) -> float:
 
     `neg` is one list for all links, or has a row for each.
     """
-    positives, negatives = _scores("pos", pos).ravel(), _scores("neg", neg)
+    positives, negatives = _against(pos, neg)
     if negatives.ndim == 1:
         ordered = np.sort(negatives)
         twice = 2 * len(ordered) - ordered.searchsorted(positives, "left") - ordered.searchsorted(positives, "right")
-    elif negatives.ndim == 2 and len(negatives) == len(positives):
-        twice = (negatives > positives[:, None]).sum(axis=1) + (negatives >= positives[:, None]).sum(axis=1)
     else:
-        raise InputError(f"neg must be flat or have {len(positives)} rows, got shape {negatives.shape}")
+        twice = (negatives > positives[:, None]).sum(axis=1) + (negatives >= positives[:, None]).sum(axis=1)
     return float(np.mean(1 / (1 + twice / 2)))
+
+
+def calibration_error(pos: ArrayLike, neg: ArrayLike, bins: int = 10) -> float:
+    """The expected calibration error of probabilities: the mean gap between claimed and true share, in equal bins."""
+    positives, negatives = _scores("pos", pos).ravel(), _scores("neg", neg).ravel()
+    claimed = np.concatenate([positives, negatives])
+    gaps = np.bincount(
+        np.minimum(claimed * bins, bins - 1).astype(int), claimed - (np.arange(len(claimed)) < len(positives))
+    )
+    return float(np.abs(gaps).sum() / len(claimed))

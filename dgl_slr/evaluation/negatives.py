@@ -42,30 +42,43 @@ class NonLinks:
         if self.hops is not None:
             self._sizes = np.zeros(-(-links.num_nodes // 64), np.int64)
             self._search(np.arange(len(self._sizes)), np.empty(0, np.int64), np.zeros(len(self._sizes) + 1, np.int64))
-            self.size = int(self._sizes.sum())
+            self.size = int(self._sizes.sum()) * (1 + links.directed)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Distinct pairs [count, 2] in random order, the lower node first."""
+        """Distinct pairs [count, 2] in random order."""
         if count > self.size:
             within = "" if self.hops is None else f" within {self.hops} hops"
             raise InputError(
                 f"cannot draw {counted(count, 'negative')}: the graph has only {counted(self.size, 'non-link')}{within}"
             )
         ranks = np.sort(rng.choice(self.size, count, replace=False, shuffle=False))
-        return rng.permutation(self._anywhere(ranks) if self.hops is None else self._nearby(ranks))
+        return self.links.oriented(rng.permutation(self._anywhere(ranks) if self.hops is None else self._nearby(ranks)))
 
     def _anywhere(self, ranks: np.ndarray) -> np.ndarray:
+        links, n, (u, v) = self.links, self.links.num_nodes, self.links.oriented(self.links.ends).T
+
+        def skipping(taken: np.ndarray) -> np.ndarray:
+            return ranks + np.searchsorted(np.sort(taken) - np.arange(len(taken)), ranks, side="right")
+
+        if links.side is not None:
+            first, second = np.flatnonzero(~links.side), np.flatnonzero(links.side)
+            row, column = np.divmod(skipping(first.searchsorted(u) * len(second) + second.searchsorted(v)), len(second))
+            return np.stack([first[row], second[column]], axis=1)
+        if links.directed:
+            row, column = np.divmod(skipping(u * (n - 1) + v - (v > u)), n - 1)
+            return np.stack([row, column + (column >= row)], axis=1)
         # Pair (u, v) with u < v has the number v (v - 1) / 2 + u.
-        row_start = np.arange(self.links.num_nodes).cumsum() - np.arange(self.links.num_nodes)
-        taken = np.sort(row_start[self.links.ends.max(axis=1)] + self.links.ends.min(axis=1))
-        numbers = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, side="right")
+        row_start = np.arange(n).cumsum() - np.arange(n)
+        numbers = skipping(row_start[np.maximum(u, v)] + np.minimum(u, v))
         upper = np.searchsorted(row_start, numbers, side="right") - 1
         return np.stack([numbers - row_start[upper], upper], axis=1)
 
     def _nearby(self, ranks: np.ndarray) -> np.ndarray:
-        before = np.concatenate([[0], self._sizes.cumsum()])
+        """Distances ignore directions, so a directed graph has each pair twice."""
+        before, (ranks, turned) = np.concatenate([[0], self._sizes.cumsum()]), np.divmod(ranks, 1 + self.links.directed)
         cuts = np.searchsorted(ranks, before)
-        return self._search(np.flatnonzero(np.diff(cuts)), ranks - before[:-1].repeat(np.diff(cuts)), cuts)
+        pairs = self._search(np.flatnonzero(np.diff(cuts)), ranks - before[:-1].repeat(np.diff(cuts)), cuts)
+        return np.where(turned[:, None], pairs[:, ::-1], pairs)
 
     def _search(self, blocks: np.ndarray, ranks: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         out, n = np.empty((len(ranks), 2), np.int64), self.links.num_nodes
@@ -73,7 +86,16 @@ class NonLinks:
         def work(first: int, stop: int) -> None:
             masks, lists = np.zeros((4, n), np.uint64), np.empty((3, n), np.int64)
             _search_blocks(
-                *self.links.csr[:2], self.hops, blocks[first:stop], ranks, cuts, masks, lists, self._sizes, out
+                *self.links.csr[:2],
+                self.hops,
+                self.links.side is not None,
+                blocks[first:stop],
+                ranks,
+                cuts,
+                masks,
+                lists,
+                self._sizes,
+                out,
             )
 
         in_threads(work, len(blocks), 8)
@@ -94,6 +116,7 @@ def _search_blocks(
     start: Array,
     neighbor: Array,
     hops: int,
+    only_odd: bool,
     blocks: Array,
     ranks: Array,
     cuts: Array,
@@ -129,7 +152,7 @@ def _search_blocks(
                 if not seen[node]:
                     touched[total] = node
                     total += 1
-                if hop:
+                if hop and not (only_odd and hop % 2):
                     far[node] |= arriving[node]
                 seen[node] |= arriving[node]
                 fresh[node], arriving[node] = arriving[node], 0

@@ -4,6 +4,7 @@ from dgl_slr.graph.convert import as_network, read_graph
 from dgl_slr.graph.line import adjoint_graph, dual_hypergraph, line_graph
 from dgl_slr.graph.memory import GraphTooLargeError
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.write import write_table
 
 __all__ = [
     "GraphTooLargeError",
@@ -13,4 +14,5 @@ __all__ = [
     "dual_hypergraph",
     "line_graph",
     "read_graph",
+    "write_table",
 ]

@@ -1,4 +1,4 @@
-"""Which columns of a table hold a link's two ends."""
+"""Which columns of a table hold a link's two ends, its weight and its time."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ Column = str | int
 # What a spreadsheet leaves where a formula failed.
 FAILED_CELLS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
 
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+_ROLES = {"weight": ("weight", "weights"), "time": ("time", "timestamp", "time stamp", "date", "datetime", "year")}
 _OPPOSITES = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "tgt"), ("src", "dest"),
     ("source", "destination"), ("origin", "destination"), ("head", "tail"), ("sender", "receiver"),
@@ -57,18 +61,22 @@ def _named_endpoints(names: Sequence[object]) -> list[tuple[int, int]]:
     return list(filter(holds_nodes, opposed))
 
 
-def weight_column(table: pd.DataFrame) -> int | None:
-    """The position of a column called weight, beside two others."""
-    found = [i for i, name in enumerate(table.columns) if words(name) == ["weight"]]
-    return found[0] if found and table.shape[1] > 2 else None
+def named_column(table: pd.DataFrame, role: str) -> int | None:
+    """The position of the first column whose name says that it holds the "weight" or the "time"."""
+    return next((i for i, name in enumerate(table.columns) if " ".join(words(name)) in _ROLES[role]), None)
 
 
-def endpoint_columns(table: pd.DataFrame, source: Column | None, target: Column | None) -> tuple[int, int]:
-    """The positions of the endpoint columns: as given, as named, or the first two if nothing speaks against it."""
+def endpoint_columns(
+    table: pd.DataFrame, source: Column | None, target: Column | None, taken: Sequence[int] = ()
+) -> tuple[int, int]:
+    """The positions of the endpoint columns: as given, as named, or the first two if nothing speaks against it.
+
+    The `taken` columns are known to hold something else.
+    """
     if (source is None) != (target is None):
         raise InputError("give both source and target, or neither")
     if source is not None and target is not None:
-        chosen = _position(table, source), _position(table, target)
+        chosen = position(table, source), position(table, target)
         if chosen[0] == chosen[1]:
             raise InputError(f"source and target are the same column, {source!r}")
         return chosen
@@ -77,14 +85,23 @@ def endpoint_columns(table: pd.DataFrame, source: Column | None, target: Column 
     named = _named_endpoints(list(table.columns))
     if len(named) == 1:
         return named[0]
-    others = [i for i in range(table.shape[1]) if i != weight_column(table)]
-    if others == [0, 1] or (
-        not named and _starts_with_endpoints(table.iloc[:: len(table) // 50_000 + 1, others].astype(str))
+    others = [
+        i for i in range(table.shape[1]) if table.shape[1] == 2 or i not in (*taken, named_column(table, "weight"))
+    ]
+    if (
+        others == [0, 1]
+        or (taken and len(others) == 2)
+        or (
+            not named
+            and len(others) > 1
+            and _starts_with_endpoints(table.iloc[:: len(table) // 50_000 + 1, others].astype(str))
+        )
     ):
         return others[0], others[1]
     raise InputError(
         f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
         "Name two with source= and target= (--source and --target on the command line)"
+        + (', or pass format="matrix" if it is a matrix' if table.iloc[0].map(is_number).sum() > 3 else "")
     )
 
 
@@ -92,7 +109,7 @@ def _listing(table: pd.DataFrame) -> str:
     return ", ".join(map(repr, table.columns.tolist()))
 
 
-def _position(table: pd.DataFrame, column: Column) -> int:
+def position(table: pd.DataFrame, column: Column) -> int:
     names = table.columns.tolist()
     matches = [i for i, name in enumerate(names) if name == column]
     matches = matches or [i for i, name in enumerate(names) if words(name) == words(column)]

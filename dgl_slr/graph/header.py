@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError, notice
+from dgl_slr._errors import InputError
 from dgl_slr.graph.columns import FAILED_CELLS, is_number, opposed_columns, words
 
 _MAX_TITLE_ROWS = 30
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS, _LONG_SAMPLE_ROWS = 2000, 100_000
 
 
 def find_header(
@@ -21,12 +21,13 @@ def find_header(
     header: bool | None,
     names: Sequence[str],
     is_id: Callable[[str], bool] | None,
+    notes: list[str],
 ) -> tuple[int, list[str]]:
     """The position of the first data row, and the column names (empty if there are none).
 
     A row is data if one of its ids comes again or is known. It is the header if it names the endpoints, or
     puts words above numbers or codes. It is a title if it has one cell. `comment` holds the cells of the last
-    comment above the table, which may be the header. The other parameters are those of `read_table`.
+    comment above the table, which may be the header. The other parameters are those of `Cells.table`.
     """
     top = _TopRows(rows, is_id)
     open_rows: list[int] = []  # Rows of two or more cells that are not plainly data.
@@ -51,7 +52,7 @@ def find_header(
     if is_id and not headings and opposed_columns(top.sample[first]):
         headings = [first]
     if headings:
-        notice(f"Took {top.describe(headings[-1])} as the header.")
+        notes.append(f"took {top.describe(headings[-1])} as the header")
         return headings[-1] + 1, top.sample[headings[-1]].tolist()
     if is_id or (top.often_alone() and not top.counts(first)):
         return first, []
@@ -83,7 +84,7 @@ class _TopRows:
         self.used = filled[0] if len(filled[0]) >= 2 else filled[1]
         if len(self.used) < 2:
             raise InputError("found only one column; separate the two ends with a comma, tab, semicolon or spaces")
-        self.ends = rows.iloc[:, self.used[:2]].to_numpy()
+        self.all_ends, self.ends = rows.iloc[:, self.used[:2]], rows.iloc[:_LONG_SAMPLE_ROWS, self.used[:2]].to_numpy()
 
     def describe(self, row: int) -> str:
         return f"line {self.lines[row]} ({', '.join(self.sample[row, self.used])})"
@@ -92,10 +93,9 @@ class _TopRows:
         """The row's ids that are known, or that come again other than in a copy of the row."""
         if self.is_id:
             return [cell for cell in self.sample[row, self.used] if cell and self.is_id(cell)]
-        below = self.ends[row + 1 :]
-        same = below == self.ends[row]
-        others = ~same.all(axis=1)
-        return [cell for cell in self.ends[row] if cell and ((below == cell).any(axis=1) & others).any()]
+        first, second = (self.all_ends.iloc[row + 1 :].eq(cell).to_numpy(bool) for cell in self.ends[row])
+        others = ~(first[:, 0] & second[:, 1])
+        return [cell for cell, same in zip(self.ends[row], (first, second), strict=True) if cell and same[others].any()]
 
     def is_data(self, row: int) -> bool:
         known = self.known_cells(row)
@@ -108,7 +108,7 @@ class _TopRows:
     def counts(self, row: int) -> bool:
         """Whether the row could hold column numbers, as pandas writes them, or the graph's size."""
         cells = self.ends[row].tolist()
-        return row == 0 and len(self.ends) > 2 and (cells == ["0", "1"] or cells[1] == str(len(self.ends) - 1))
+        return row == 0 and len(self.ends) > 2 and (cells == ["0", "1"] or cells[1] == str(len(self.all_ends) - 1))
 
     def stands_above(self, row: int, shape: int) -> bool:
         """Whether the row has plainer text above a column of numbers (2), or of cells with a digit (1)."""

@@ -1,9 +1,9 @@
-"""The simple undirected graph that every algorithm here works on, as flat arrays."""
+"""The simple graph that every algorithm here works on, as flat arrays."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,26 @@ from dgl_slr._errors import InputError
 from dgl_slr._kernels import Array, kernel
 
 
-def pair_keys(pairs: np.ndarray, num_nodes: int) -> np.ndarray:
-    """One int64 for each row of `pairs`, the same for (u, v) and (v, u)."""
+class Kind(NamedTuple):
+    """What a graph holds beyond plain links."""
+
+    directed: bool = False
+    bipartite: bool = False
+    weighted: bool = False
+    timed: bool = False
+
+    def options(self) -> dict[str, Any]:
+        """What makes `read_graph` or `as_network` give this kind."""
+        return dict(zip(("directed", "bipartite", "weight", "time"), self, strict=True))
+
+    def __str__(self) -> str:
+        return ", ".join(name for name, holds in zip(self._fields, self, strict=True) if holds) or "undirected"
+
+
+def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:
+    """One int64 for each row of `pairs`. Unless `directed`, it is the same for (u, v) and (v, u)."""
     first, second = pairs.astype(np.int64, copy=False).T
-    return np.minimum(first, second) * num_nodes + np.maximum(first, second)
+    return first * num_nodes + second if directed else np.minimum(first, second) * num_nodes + np.maximum(first, second)
 
 
 def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
@@ -47,7 +63,7 @@ def _sort_rows(ends: Array, start: Array, halves: Array, neighbor: Array, link: 
 
 
 class Links:
-    """The links of a simple undirected graph. Derived arrays are built on first use.
+    """The links of a simple graph. Derived arrays are built on first use.
 
     Parameters
     ----------
@@ -55,30 +71,76 @@ class Links:
         Nodes are 0 to `num_nodes - 1`.
     ends : ndarray [links, 2]
         Each link once, without loops. Row numbers are link ids.
+    directed : bool
+        (u, v) and (v, u) are then two links. `degree`, `csr` and what follows from them are those of `undirected`.
+    side : ndarray [nodes] of bool, optional
+        True on the second side of a bipartite graph.
+    weight, time : ndarray [links], optional
     """
 
-    def __init__(self, num_nodes: int, ends: np.ndarray) -> None:
+    def __init__(
+        self,
+        num_nodes: int,
+        ends: np.ndarray,
+        *,
+        directed: bool = False,
+        side: np.ndarray | None = None,
+        weight: np.ndarray | None = None,
+        time: np.ndarray | None = None,
+    ) -> None:
         self.num_nodes = int(num_nodes)
         self.ends = np.ascontiguousarray(ends, dtype=np.int64).reshape(-1, 2)
+        self.directed, self.side, self.weight, self.time = bool(directed), side, weight, time
 
     def __len__(self) -> int:
         return len(self.ends)
 
     def __getitem__(self, rows: np.ndarray) -> Links:
         """The same nodes with only the chosen links."""
-        return Links(self.num_nodes, self.ends[rows])
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """All that defines the graph beside its number of nodes, by the constructor's names."""
-        return {"ends": self.ends}
+        weight, time = (None if values is None else values[rows] for values in (self.weight, self.time))
+        return Links(self.num_nodes, self.ends[rows], directed=self.directed, side=self.side, weight=weight, time=time)
 
     def without(self, ids: np.ndarray) -> Links:
         """The same nodes with all other links."""
         return self[np.delete(np.arange(len(self)), ids)]
 
+    def plus(self, pairs: np.ndarray) -> Links:
+        """These links and some new ones, without weights and times."""
+        return Links(self.num_nodes, np.concatenate([self.ends, pairs]), directed=self.directed, side=self.side)
+
+    def arrays(self) -> dict[str, Any]:
+        """All that defines the graph beside its number of nodes, by the constructor's names."""
+        optional = {
+            "directed": np.array(True) if self.directed else None,
+            "side": self.side,
+            "weight": self.weight,
+            "time": self.time,
+        }
+        return {"ends": self.ends} | {name: array for name, array in optional.items() if array is not None}
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.directed, self.side is not None, self.weight is not None, self.time is not None)
+
+    @property
+    def undirected(self) -> Links:
+        """The graph without directions."""
+        return self._merged if self.directed else self
+
+    @cached_property
+    def _merged(self) -> Links:
+        return Links(self.num_nodes, self.ends[first_edges(self.ends, self.num_nodes)])
+
+    @property
+    def num_pairs(self) -> int:
+        """How many pairs could be links."""
+        if self.side is not None:
+            return int(self.side.sum()) * int((~self.side).sum())
+        return self.num_nodes * (self.num_nodes - 1) // (1 if self.directed else 2)
+
     @property
     def num_non_links(self) -> int:
-        return self.num_nodes * (self.num_nodes - 1) // 2 - len(self)
+        return self.num_pairs - len(self)
 
     @property
     def num_line_edges(self) -> int:
@@ -87,12 +149,14 @@ class Links:
 
     @cached_property
     def degree(self) -> np.ndarray:
-        return np.bincount(self.ends.ravel(), minlength=self.num_nodes)
+        return np.bincount(self.undirected.ends.ravel(), minlength=self.num_nodes)
 
     @cached_property
     def csr(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`start` (int64), `neighbor` and `link` (int32): node u's sorted neighbours and the links to them
         stand at `start[u]:start[u + 1]`."""
+        if self.directed:
+            return self._merged.csr
         start = np.concatenate([[0], self.degree.cumsum()])
         neighbor, link, halves = (np.empty(self.ends.size, np.int32) for _ in range(3))
         _sort_rows(self.ends.ravel(), start, halves, neighbor, link)
@@ -112,26 +176,35 @@ class Links:
         return connected_components(self.matrix, connection="strong")[1]
 
     @cached_property
-    def _keys(self) -> pd.Index:
-        return pd.Index(pair_keys(self.ends, self.num_nodes))
+    def _index(self) -> pd.Index:
+        return pd.Index(self.keys(self.ends))
 
     def to_igraph(self) -> Any:
         import igraph  # Slow to import, and seldom needed.
 
-        return igraph.Graph(self.num_nodes, self.ends)
+        return igraph.Graph(self.num_nodes, self.undirected.ends)
 
     def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """One step of a random walk from each of these nodes, which must have links."""
         start, neighbor, _ = self.csr
         return neighbor[start[nodes] + rng.integers(self.degree[nodes])]
 
+    def keys(self, pairs: np.ndarray) -> np.ndarray:
+        """One int64 for each pair, equal for two that would be the same link."""
+        return pair_keys(pairs, self.num_nodes, self.directed)
+
+    def oriented(self, pairs: np.ndarray) -> np.ndarray:
+        """The pairs, in a bipartite graph with the node of the first side first."""
+        return pairs if self.side is None else np.where(self.side[pairs[:, :1]], pairs[:, ::-1], pairs)
+
     def find(self, pairs: np.ndarray) -> np.ndarray:
         """The link id of each pair, or -1 for a pair that is no link."""
-        return self._keys.get_indexer(pair_keys(pairs, self.num_nodes))
+        return self._index.get_indexer(self.keys(pairs))
 
     def is_new(self, pairs: np.ndarray) -> np.ndarray:
-        """Which pairs are neither a link nor a node with itself."""
-        return (self.find(pairs) < 0) & (pairs[:, 0] != pairs[:, 1])
+        """Which pairs could be links but are not."""
+        apart = pairs if self.side is None else self.side[pairs]
+        return (self.find(pairs) < 0) & (apart[:, 0] != apart[:, 1])
 
     def checked_pairs(self, pairs: Any) -> np.ndarray:
         """A tensor, array or list of pairs of node numbers as int64 [n, 2]. The kernels do not check bounds."""

@@ -1,121 +1,129 @@
-"""Reading and writing delimited text as people save it: finding the table among titles and comments."""
+"""Delimited text as people save it: finding the table among titles and comments."""
 
 from __future__ import annotations
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError, counted, notice
-from dgl_slr._files import PathLike, user_path
-from dgl_slr.graph.columns import FAILED_CELLS, is_number
+from dgl_slr._errors import InputError, counted
+from dgl_slr.graph.columns import FAILED_CELLS, FORMULA
 from dgl_slr.graph.header import find_header
 
 _SAMPLE_LINES = 2000
-_OTHER_FORMATS = {".gml", ".graphml", ".gexf", ".net", ".mat", ".mtx", ".npz", ".parquet", ".sif", ".xlsx", ".json"}
+_CHUNK_CELLS = 2**20
 _COMMENT = re.compile(rf'^[ \t]*"?(?!{"|".join(map(re.escape, FAILED_CELLS))})[#%].*', re.MULTILINE)
 _PLAIN_COMMENT = re.compile(r'^[ \t]*"?[#%]+(?:[ \t].*)?$', re.MULTILINE)
-_FILLER = re.compile(r"|:?[-=_]{3,}:?")  # Nothing, or a rule under the header.
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FILLER = r"(?::?[-=_]{3,}:?)?"  # Nothing, or a rule under the header.
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    """CSV in which an id that starts like a formula has an apostrophe in front, which `read_table` removes."""
+@dataclass
+class Cells:
+    """A file's rows, before it is known which of them is the header."""
 
-    def guard(cell: object) -> object:
-        risky = isinstance(cell, str) and _FORMULA.match(cell) and not is_number(cell)
-        return f"'{cell}" if risky else cell
+    rows: pd.DataFrame  # Text, indexed by line number, without empty rows.
+    has_header: bool = False  # The rows are typed and their columns named already.
+    sep: str = ","
+    sep_is_certain: bool = True
+    preamble: str = ""  # The comments above the table.
+    doubtful: Sequence[str] = ()  # Comments without a space after their mark.
+    notes: list[str] = field(default_factory=list)  # What `table` decided that a user should know.
 
-    ids = {name: table[name].map(guard) for name in table if table[name].dtype.kind not in "fiub"}
-    return table.assign(**ids).to_csv(index=False, lineterminator="\n")
+    def table(
+        self, header: bool | None, names: Sequence[str] = (), is_id: Callable[[str], bool] | None = None
+    ) -> pd.DataFrame:
+        """The rows below the header, with its names.
+
+        Parameters
+        ----------
+        header
+            As in `read_graph`.
+        names : sequence of str
+            Column names that the caller expects, which mark the header.
+        is_id : callable, optional
+            Says whether a cell is a known node id, which marks a row as data.
+        """
+        if self.has_header:
+            return self.rows
+        if self.rows.empty:
+            raise InputError("the file is empty: it has no links")
+        above = _cells(self.preamble.rpartition("\n")[2].lstrip("#% \t"), self.sep)
+        start, columns = find_header(self.rows, above, header, names, is_id, self.notes)
+        table = _below_header(self.rows.iloc[start:], columns, self.sep)
+        if not self.sep_is_certain and len(table):
+            _refuse_second_separator(table, self.sep)
+        if skipped := [
+            line for line in self.doubtful if not columns or _cells(line.lstrip("#% \t"), self.sep) != columns
+        ]:
+            self.notes.append(
+                f"skipped {counted(len(skipped), 'comment')} that could be data, such as {skipped[0][:40]!r}"
+            )
+        return table
+
+    def below_first_full_row(self) -> pd.DataFrame:
+        """The table of a file that always has a header, which titles cannot be as wide as."""
+        if self.rows.empty:
+            raise InputError("the file is empty")
+        filled = self.rows.iloc[:_SAMPLE_LINES].ne("").to_numpy(bool).sum(axis=1)
+        top = int(np.argmax(filled >= max(filled.max() - 1, 2)))
+        columns = self.rows.iloc[top].tolist()
+        if not columns[-1] and columns[0] and self.rows.iloc[top + 1 :, -1].ne("").any():
+            columns = ["", *columns[:-1]]  # R leaves the corner out.
+        return _below_header(self.rows.iloc[top + 1 :], columns, self.sep)
 
 
-def from_csv(path: Path, text: list[str]) -> pd.DataFrame:
-    """The inverse of `to_csv`, for a table of our own whose `text` columns could be taken for numbers."""
-    table = pd.read_csv(path, dtype=dict.fromkeys(text, object), keep_default_na=False, na_values=[""])
-    return table.assign(**{name: table[name].map(_clean, na_action="ignore") for name in text})
-
-
-def read_table(
-    path: PathLike,
-    *,
-    header: bool | None = None,
-    sep: str | None = None,
-    names: Sequence[str] = (),
-    is_id: Callable[[str], bool] | None = None,
-) -> pd.DataFrame:
-    """The table in a text file, every cell as text, indexed by line number.
-
-    Parameters
-    ----------
-    header, sep
-        As in `read_graph`.
-    names : sequence of str
-        Column names that the caller expects, which mark the header.
-    is_id : callable, optional
-        Says whether a cell is a known node id, which marks a row as data.
-    """
+def delimited(content: bytes, sep: str | None, is_id: Callable[[str], bool] | None) -> Cells:
     if sep is not None and len(sep := sep.replace("\\t", "\t")) != 1:
         raise InputError(f"sep must be one character, got {sep!r}")
-    try:
-        text, comments, last_comment = _without_comments(_read_text(user_path(path)), is_id)
-        separator = sep or _separator(text)
-        rows = _parse(text, separator)
-        if rows.empty:
-            raise InputError("the file is empty: it has no links")
-        above = _cells(last_comment, separator)
-        start, columns = find_header(rows, above, header, names, is_id)
-        table = _below_header(rows.iloc[start:], columns, separator)
-        if sep is None and len(table):
-            _refuse_second_separator(table, separator)
-        if skipped := [line for line in comments if not columns or _cells(line.lstrip("#% \t"), separator) != columns]:
-            notice(f"Skipped {counted(len(skipped), 'comment')} that could be data, such as {skipped[0][:40]!r}.")
-        return table
-    except (InputError, csv.Error, pd.errors.ParserError) as error:
-        cause = str(error).strip().removeprefix("Error tokenizing data. C error: ")
-        raise InputError(f"{path}: {cause}") from None
-
-
-def _read_text(path: Path) -> str:
-    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in _OTHER_FORMATS:
-        raise InputError(f"{suffix} is not a delimited edge list; export the links as CSV, or pass a loaded graph")
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read()
-    except UnicodeDecodeError:
-        raise InputError("the file is not UTF-8 text; save it as UTF-8 (in Excel, as 'CSV UTF-8')") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot read the file ({getattr(error, 'strerror', None) or error})") from None
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"line {line} holds a NUL character; save the file as UTF-8 text")
-    return text
+    text, doubtful, preamble = _without_comments(text, is_id)
+    separator = sep or _separator(text)
+    return Cells(_parse(text, separator), False, separator, sep is not None, preamble, doubtful)
+
+
+def unguard(cell: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from running a cell."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def tidy(chunks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Rows of Python strings as trimmed Arrow text, without the rows that hold nothing."""
+    parts = []
+    for chunk in chunks:
+        columns, blank = {}, np.arange(len(chunk))
+        for name in chunk:
+            cells = chunk[name].astype("string[pyarrow]").str.strip()
+            columns[name] = cells.map(unguard).astype(cells.dtype) if cells.str.startswith("'").any() else cells
+            blank = blank[cells.iloc[blank].str.fullmatch(_FILLER).to_numpy(bool)]
+        parts.append(pd.DataFrame(columns).drop(chunk.index[blank]) if len(blank) else pd.DataFrame(columns))
+    return pd.concat(parts).rename_axis("line")
 
 
 def _without_comments(text: str, is_id: Callable[[str], bool] | None) -> tuple[str, list[str], str]:
-    """Blank the comments, keeping line numbers. Also returns those without a space after their mark, and the
-    last one above the table."""
+    """Blank the comments, keeping line numbers. Also returns those without a space after their mark, and
+    those above the table."""
     if text[:4].lower() == "sep=":  # Excel's hint.
         text = text[text.find("\n") :]
-    if "#" not in text and "%" not in text:
+    if (last := max(text.rfind("#"), text.rfind("%"))) < 0:
         return text, [], ""
-    doubtful = [line for line in _COMMENT.findall(text) if not _PLAIN_COMMENT.match(line)]
+    marked = text[: text.find("\n", last) + 1 or None]  # Often a few lines of a very long file.
+    doubtful = [line for line in _COMMENT.findall(marked) if not _PLAIN_COMMENT.match(line)]
     # Where ids start with the mark too, as hashtags do, only a mark followed by a space is a comment.
-    hashtags = re.search(r'^[^#%\n]*[,;|\t]"?#\w|^"?#\w[^,;|\t\n]*[,;|\t ]"?#\w', text, re.MULTILINE)
+    hashtags = re.search(r'^[^#%\n]*[,;|\t]"?#\w|^"?#\w[^,;|\t\n]*[,;|\t ]"?#\w', marked, re.MULTILINE)
     known = is_id and any(is_id(re.split(r"[,;|\s]", line.strip())[0]) for line in doubtful[:100])
     comment, doubtful = (_PLAIN_COMMENT, []) if hashtags or known else (_COMMENT, doubtful)
-    above = ["", *takewhile(comment.match, _first_lines(text, _SAMPLE_LINES))]
-    return comment.sub("", text), doubtful, above[-1].lstrip("#% \t")
+    above = takewhile(comment.match, _first_lines(marked, _SAMPLE_LINES))
+    return comment.sub("", marked) + text[len(marked) :], doubtful, "\n".join(above)
 
 
 def _first_lines(text: str, count: int) -> list[str]:
@@ -155,11 +163,6 @@ def _cells(line: str, sep: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=sep, skipinitialspace=True), [])]
 
 
-def _clean(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
 def _parse(text: str, sep: str) -> pd.DataFrame:
     """All rows that are not empty, padded to one width."""
     width = max((len(_cells(line, sep)) for line in _first_lines(text, _SAMPLE_LINES)), default=0)
@@ -168,25 +171,22 @@ def _parse(text: str, sep: str) -> pd.DataFrame:
     # A first row of full width stops pandas from guessing at an index, and makes line numbers count from 1.
     first = sep.join("x" * width)
     try:
-        rows = pd.read_csv(
+        chunks = pd.read_csv(
             io.BytesIO(f"{first}\n{text}".encode()), sep=r"\s+" if sep == " " else sep, header=None, dtype=object,
-            na_filter=False, skip_blank_lines=False, skipinitialspace=True,
-        ).iloc[1:]  # fmt: skip
+            na_filter=False, skip_blank_lines=False, skipinitialspace=True, chunksize=_CHUNK_CELLS // width + 2,
+            names=range(width + 1),
+        )  # fmt: skip
+        rows = tidy(chunks).iloc[1:]
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+)", str(error)):
             raise InputError(f"line {int(found[1]) - 1} has more fields than the rows above it") from None
         if found := re.search(r"string starting at row (\d+)", str(error)):
             raise InputError(f"a quote opened on line {found[1]} is never closed") from None
         raise
-    cleaned, filled = {}, np.zeros(len(rows), bool)
-    for name in rows:
-        codes, cells = pd.factorize(rows[name].to_numpy())
-        cells = np.array([_clean(cell) for cell in cells], object)
-        cleaned[name], filled = (
-            cells[codes],
-            filled | np.array([not _FILLER.fullmatch(cell) for cell in cells], bool)[codes],
-        )
-    return pd.DataFrame(cleaned, rows.index.rename("line"), dtype=object)[filled]
+    # pandas drops the surplus fields of a chunk's first row unasked, so one spare column is there to catch them.
+    if (beyond := rows[width].ne("")).any():
+        raise InputError(f"line {beyond.idxmax()} has more fields than the rows above it")
+    return rows.iloc[:, :width]
 
 
 def _below_header(rows: pd.DataFrame, columns: list[str], sep: str) -> pd.DataFrame:
@@ -194,11 +194,14 @@ def _below_header(rows: pd.DataFrame, columns: list[str], sep: str) -> pd.DataFr
     if len(rows) > 1 and re.fullmatch(r"(grand )?total:?", rows.iloc[-1, 0], re.IGNORECASE):
         raise InputError(f"line {rows.index[-1]} looks like a row of totals; remove it, or if it is a link, move it up")
     if not columns:
-        rows = rows.loc[:, rows.ne("").any()] if len(rows) else rows
+        rows = rows.loc[:, rows.ne("").any().to_numpy(bool)] if len(rows) else rows
         return rows.set_axis(range(rows.shape[1]), axis=1)
     named = np.array(columns) != ""
-    beyond = rows.iloc[:, np.flatnonzero(named)[-1] + 1 :].ne("").any(axis=1)
+    beyond = rows.iloc[:, np.flatnonzero(named)[-1] + 1 :].ne("").to_numpy(bool).any(axis=1)
     if beyond.any():
-        raise InputError(f"line {beyond.idxmax()} has more fields than the header; quote names that hold {sep!r}")
-    rows = rows[rows.ne(columns).any(axis=1)].set_axis(columns, axis=1)
-    return rows.loc[:, named | rows.ne("").any().to_numpy()]
+        raise InputError(
+            f"line {rows.index[beyond.argmax()]} has more fields than the header; quote names that hold {sep!r}"
+        )
+    if rows.iloc[:, 0].eq(columns[0]).any():
+        rows = rows[rows.ne(columns).to_numpy(bool).any(axis=1)]
+    return rows.set_axis(columns, axis=1).loc[:, named | rows.ne("").any().to_numpy(bool)]

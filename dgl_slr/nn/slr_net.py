@@ -13,6 +13,7 @@ from dgl_slr._errors import InputError, whole_number
 from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.encodings.pairs import GraphInputs, PairEncoder, PairInputs
 from dgl_slr.graph.edges import DGLGraph, as_links
+from dgl_slr.graph.links import Kind
 from dgl_slr.graph.network import Network
 
 _PRODUCT_FEATS = 16  # The width of the products of two ends, and of two sides of a triangle.
@@ -118,6 +119,8 @@ class SLRNet(nn.Module):
         Rounds of message passing between links.
     node_features : bool
         Whether graphs come with node features, of any width. Their leading columns should matter most.
+    kind : Kind, optional
+        For sides, directions, weights or times: `network.links.kind`. Then pass `network.links` as the graph.
 
     Examples
     --------
@@ -126,10 +129,12 @@ class SLRNet(nn.Module):
     >>> logits = net.decode(encoded, pairs)  # as often as needed
     """
 
-    def __init__(self, hidden_feats: int = 32, num_layers: int = 2, *, node_features: bool = False) -> None:
+    def __init__(
+        self, hidden_feats: int = 32, num_layers: int = 2, *, node_features: bool = False, kind: Kind | None = None
+    ) -> None:
         super().__init__()
-        self.node_features = node_features
-        node_feats, link_feats, pair_feats = PairEncoder.widths(node_features)
+        self.node_features, self.kind = node_features, kind or Kind()
+        node_feats, link_feats, pair_feats = PairEncoder.widths(node_features, kind or Kind())
         hidden_feats, num_layers = whole_number("hidden_feats", hidden_feats), whole_number("num_layers", num_layers, 0)
         self.line_pass = LinePass(node_feats, link_feats, hidden_feats, num_layers)
         self.readout = PairReadout(pair_feats, hidden_feats)
@@ -152,6 +157,8 @@ class SLRNet(nn.Module):
         if (feat is not None) != self.node_features:
             raise InputError(f"this SLRNet has node_features={self.node_features}, so feat must match that")
         links = as_links(graph)
+        if links.kind != self.kind:
+            raise InputError(f"this SLRNet is for a graph that is {self.kind}, but this one is {links.kind}")
         features = None if feat is None else feature_matrix(feat, Network(links)).toarray()
         return PairEncoder(links, features, device=self.readout.out.weight.device)
 

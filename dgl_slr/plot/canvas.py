@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import warnings
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,7 +15,11 @@ class Picture(Figure):
 
     def render(self, format: str = "png") -> bytes:
         file = io.BytesIO()
-        self.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+        # SVG keeps text as text, which the viewer's fonts can show in any script.
+        with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
+            if format == "svg":
+                warnings.filterwarnings("ignore", "Glyph")
+            self.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
         return file.getvalue()
 
     def _repr_png_(self) -> bytes:

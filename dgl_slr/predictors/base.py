@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -14,46 +14,32 @@ import scipy.sparse as sp
 import torch
 
 from dgl_slr._device import choose_device
-from dgl_slr._errors import InputError, counted, notice, whole_number
+from dgl_slr._errors import InputError, Notice, notice, positive_number, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
-from dgl_slr.encodings.features import feature_matrix, in_column_order
+from dgl_slr.encodings.attributes import Schema
 from dgl_slr.encodings.paths import group_pairs, triangle_bound
+from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.convert import as_network
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.links import Kind, Links
 from dgl_slr.graph.network import Network
-from dgl_slr.predictors import storage
+from dgl_slr.predictors import inputs, storage
+from dgl_slr.predictors.calibration import Calibration
+from dgl_slr.predictors.explanation import Explanation, explain_pair
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.ranking import Ranking, Scorer
 
 P = TypeVar("P", bound="Predictor")
 
 _CHUNK_COST = 2**18  # For each thread. A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
 _PAIR_COST = 32
+_CALIBRATION_LINKS, _CALIBRATION_SHARE, _CALIBRATION_NEGATIVES = 1000, 0.1, 200_000
 
 
 class NotFittedError(InputError):
     """The predictor was used before `fit`."""
-
-
-@dataclass
-class Data:
-    """A graph and its node features, in node numbers: what a method fits on and scores against."""
-
-    links: Links
-    features: sp.csr_array | None = None
-    fitted_rows: np.ndarray | None = None  # Each node's number in the fitted graph or -1, if the method needs it.
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Data) or self.links.num_nodes != other.links.num_nodes:
-            return False
-        if self.features is None or other.features is None:
-            same_features = self.features is other.features
-        else:
-            same_features = self.features.shape == other.features.shape and not (self.features != other.features).nnz
-        same_nodes = np.array_equal(self.fitted_rows, other.fitted_rows)  # type: ignore[arg-type]
-        return same_features and same_nodes and np.array_equal(self.links.ends, other.links.ends)
 
 
 class Predictor(ABC):
@@ -74,13 +60,16 @@ class Predictor(ABC):
 
     name: ClassVar[str]
     uses_features: ClassVar[bool] = False
+    uses_kind: ClassVar[bool] = False  # Directions, weights and times. Every method keeps to a bipartite graph's sides.
 
     def __init__(self, *, seed: int = 0, device: str = "auto", progress: bool = True) -> None:
         self.seed, self.device, self.progress = seed, device, progress
         self._fitted: tuple[Network, Data] | None = None
         self._validated_on = np.empty((0, 2), np.int64)
-        self._num_nodes = self._num_links = 0  # Of the fitted graph, and known during the fit.
-        self._feature_names: list[str] | None = None
+        self._num_nodes, self._num_links, self._kind = 0, 0, Kind()  # Of the fitted graph, and known during the fit.
+        self._schema: Schema | None = None
+        self._spared = np.empty(0, np.int64)  # The links that `_fit` never learned from, if it says.
+        self._calibration: Calibration | None = None
         self._scorers: dict[bool, tuple[Data, Scorer]] = {}  # For the fitted graph, and the last other one.
 
     @abstractmethod
@@ -97,6 +86,10 @@ class Predictor(ABC):
 
     def _restore(self, state: storage.Arrays) -> None:  # noqa: B027 (optional)
         """The inverse of `_state`."""
+
+    def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
+        """The rows of `Explanation.inputs`."""
+        return []
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.settings.items())})"
@@ -130,9 +123,10 @@ class Predictor(ABC):
         Parameters
         ----------
         graph : Network, DGLGraph, networkx graph, scipy sparse matrix, DataFrame, list of pairs or path
-            Taken as undirected and unweighted. It needs two links and a non-link.
-        features : array, tensor, sparse matrix or DataFrame, optional
-            [nodes, d], with rows in the order of `as_network(graph).labels`. A DataFrame is indexed by id.
+            It needs two links and a non-link. For directions, weights or times, pass a `Network` that has them.
+        features : array, tensor, sparse matrix, DataFrame or path, optional
+            [nodes, d], with rows in the order of `as_network(graph).labels`. A DataFrame is indexed by id, and a
+            file is read by `read_features`; both may hold categories and missing values.
         val : Holdout or pairs, optional
             Links that are not in `graph`, to choose the model by, such as `split.val`. By default the method
             sets its own aside.
@@ -148,27 +142,30 @@ class Predictor(ABC):
             raise InputError(f"the graph is complete: all its {links.num_nodes:,} nodes are linked, so none is missing")
         if features is not None and not self.uses_features:
             notice(f"Node features were not used: {self.name} has no use for them.")
-        data = Data(links, feature_matrix(features, network) if features is not None and self.uses_features else None)
+        unused = [
+            name for name, has in zip(("directions", "", "weights", "times"), links.kind, strict=True) if name and has
+        ]
+        if unused and not self.uses_kind:
+            notice(f"The links' {' and '.join(unused)} were not used: {self.name} has no use for them.")
         # A fit that fails or is interrupted leaves this predictor as it was.
-        fresh = type(self)(**self.settings)
-        fresh._num_nodes, fresh._num_links = links.num_nodes, len(links)
-        if holdout := None if val is None else _validation(network, val):
+        fresh, data = type(self)(**self.settings), Data(links)
+        if features is not None and self.uses_features:
+            data.features, fresh._schema = inputs.fitted_features(features, network)
+        if holdout := None if val is None else inputs.held_out(network, val):
             fresh._validated_on = holdout.pos
-        if isinstance(features, pd.DataFrame):
-            fresh._feature_names = [str(name) for name in features.columns]
+        fresh._adopt(links)
         with torch.inference_mode(False), torch.enable_grad():
-            fresh._fit(data, holdout)
+            fresh._fit(self._usable(data), inputs.new_in(self._usable(data).links, holdout))
         self.__dict__.update(fresh.__dict__, _fitted=(network, data))
         return self
 
     def has_seen(self, pairs: Any) -> np.ndarray:
         """Which pairs were links of the fitted graph or validation links."""
-        network = self.network
-        numbers, validated = network.pair_numbers(pairs), Links(network.num_nodes, self._validated_on)
-        return (network.links.find(numbers) >= 0) | (validated.find(numbers) >= 0)
+        return self.network.links.plus(self._validated_on).find(self.network.pair_numbers(pairs)) >= 0
 
     def predict(self, pairs: Any, *, graph: Any = None, features: Any = None) -> np.ndarray:
-        """One score for each pair, in order. A score is symmetric and does not depend on the other pairs.
+        """One score for each pair, in order. It does not depend on the other pairs, nor on which end comes
+        first unless the graph is directed.
 
         Parameters
         ----------
@@ -181,6 +178,97 @@ class Predictor(ABC):
         """
         network, data = self._choose(graph, features)
         return self._score(data, network.pair_numbers(pairs), self.progress)
+
+    @property
+    def base_rate(self) -> float:
+        """The default share of non-links that are missing links: as if the graph lacked a tenth of its links."""
+        links = self.network.links
+        return min(len(links) / 9 / links.num_non_links, 0.5)
+
+    def predict_proba(
+        self, pairs: Any, *, base_rate: float | None = None, graph: Any = None, features: Any = None
+    ) -> np.ndarray:
+        """The probability that each pair is a missing link. The first call runs `calibrate`.
+
+        Parameters
+        ----------
+        pairs, graph, features
+            As in `predict`.
+        base_rate : float, optional
+            The share of missing links among pairs drawn at random. The default, `model.base_rate`, suits the
+            rows of `recommend`. For a test set of as many links as non-links, pass 0.5.
+        """
+        return self.probabilities(self.predict(pairs, graph=graph, features=features), base_rate)
+
+    def probabilities(self, scores: Any, base_rate: float | None = None) -> np.ndarray:
+        """`predict_proba` for scores that are at hand, such as a column of `recommend`."""
+        rate = self.base_rate if base_rate is None else positive_number("base_rate", base_rate, below=1)
+        return (self._calibration or self.calibrate()._calibration)(scores, rate)  # type: ignore[misc]
+
+    def calibrate(self: P) -> P:
+        """Learn the map from scores to probabilities, which `save` then keeps, and return the predictor.
+
+        It takes links that the model has not learned from: the validation links if there are a thousand, or else a
+        tenth of the links (the latest, if they have times), for which a copy is fitted without them.
+        """
+        if not self.scores_alone:
+            raise InputError('probabilities need scores that do not depend on the other pairs; use scoring="exact"')
+        (_, data), rng = self._require_fitted(), np.random.default_rng(self.seed)
+        model, pos, links = self, self._validated_on, data.links
+        others = NonLinks(links.plus(pos))
+        if len(pos) < _CALIBRATION_LINKS:
+            hidden = self._spared
+            if len(hidden) < _CALIBRATION_LINKS:
+                order = rng.permutation(len(links)) if links.time is None else np.argsort(-links.time, kind="stable")
+                hidden = order[: min(max(round(_CALIBRATION_SHARE * len(links)), 1), len(links) - 2)]
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", Notice)  # The first fit gave them.
+                    model = type(self)(**self.settings).fit(Network(links.without(hidden)), data.features)
+            data, pos = replace(data, links=links.without(hidden)), links.ends[hidden]
+        if not (len(pos) and others.size):
+            raise InputError("the graph is too small to calibrate on: it cannot spare a link and a non-link")
+        pos = rng.permutation(pos)[: _CALIBRATION_NEGATIVES // 10]
+        neg = others.sample(min(others.size, 200 * len(pos), _CALIBRATION_NEGATIVES), rng)
+        self._calibration = Calibration.fit(*(model._score(data, pairs, self.progress) for pairs in (pos, neg)))
+        return self
+
+    def explain(self, source: Any, target: Any, k: int = 5, *, graph: Any = None, features: Any = None) -> Explanation:
+        """The common neighbours and 3-step paths of a pair, and how much each matters to the score.
+
+        Up to `k` of each kind are taken out of the graph in turn, and the model runs again without it.
+        """
+        k, (network, data) = whole_number("k", k), self._choose(graph, features)
+        pair = network.pair_numbers([(source, target)])
+        if pair[0, 0] == pair[0, 1]:
+            raise InputError(f"explain needs two different nodes, got {source!r} twice")
+
+        @torch.no_grad()
+        def score_on(links: Links) -> float:
+            scorer = (
+                self._kept_scorer(data)
+                if links is data.links
+                else self._scorer(self._usable(replace(data, links=links)))
+            )
+            return float(scorer(pair)[0])
+
+        with torch.no_grad():
+            table = pd.DataFrame(
+                self._input_effects(self._usable(data), pair), columns=["input", "deviations", "effect"]
+            )
+        return explain_pair(network, pair[0], k, score_on, table)
+
+    def doubtful(self, k: int = 10, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
+        """The known links that the rest of the graph supports least: source, target and score, lowest first.
+
+        Each twentieth of the links is scored on the graph without it.
+        """
+        k, (network, data) = whole_number("k", k), self._choose(graph, features)
+        links, scores = data.links, np.empty(network.num_links, np.float32)
+        parts = np.array_split(np.random.default_rng(self.seed).permutation(len(links)), min(20, len(links)))
+        for ids in progress(parts, "Scoring", self.progress):
+            scores[ids] = self._score(replace(data, links=links.without(ids)), links.ends[ids], False)
+        lowest = np.argsort(scores, kind="stable")[:k]
+        return _link_table(network, links.ends[lowest], scores[lowest])
 
     def prepare(self: P, graph: Any = None, features: Any = None) -> P:
         """Do now all the work on the graph that the first `predict` would do, and return the predictor."""
@@ -217,30 +305,34 @@ class Predictor(ABC):
         if not self.scores_alone:
             raise InputError('recommend needs scores that do not depend on the other pairs; use scoring="exact"')
         network, data = self._choose(graph, features)
-        pool = np.arange(network.num_nodes) if among is None else np.sort(_distinct_nodes(network, among))
+        pool = np.arange(network.num_nodes) if among is None else np.sort(inputs.distinct_nodes(network, among, 1))
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
-        pairs, scores = ranking.overall(k) if nodes is None else ranking.for_nodes(_distinct_nodes(network, nodes), k)
-        source, target = network.pair_labels(pairs).T
-        return pd.DataFrame({"source": source, "target": target, "score": scores})
+        pairs, scores = (
+            ranking.overall(k) if nodes is None else ranking.for_nodes(inputs.distinct_nodes(network, nodes), k)
+        )
+        return _link_table(network, pairs, scores)
 
     def save(self, path: PathLike) -> None:
         """Write the model with its graph, ids and features to one file, whole or not at all. See `load`."""
         network, data = self._require_fitted()
-        arrays = {"links": data.links.ends, "val": self._validated_on} | storage.prefixed("state", self._state())
+        arrays = {"val": self._validated_on, "spared": self._spared} | storage.prefixed("links", data.links.arrays())
+        arrays |= storage.prefixed("calibration", self._calibration._asdict() if self._calibration else {})
+        arrays |= storage.prefixed("state", self._state())
         if (matrix := data.features) is not None:
             parts = {name: np.asarray(getattr(matrix, name)) for name in ("data", "indices", "indptr", "shape")}
             arrays |= storage.prefixed("features", parts)
         settings = {name: np.asarray(value).tolist() for name, value in self.settings.items()}
         del settings["device"], settings["progress"]
         description = {"method": self.name, "settings": settings, "labels": storage.labels_to_json(network.labels)}
-        storage.write_model(path, description | {"feature_names": self._feature_names}, arrays)
+        storage.write_model(path, description | {"feature_columns": self._schema}, arrays)
 
     def _open(self: P, description: dict[str, Any], arrays: storage.Arrays) -> P:
         """Take over what `save` wrote."""
         labels = storage.labels_from_json(description["labels"])
-        self._validated_on, self._feature_names = arrays["val"], description["feature_names"]
-        links, parts = Links(len(labels), arrays["links"]), storage.section(arrays, "features")
+        self._validated_on, self._spared, self._schema = arrays["val"], arrays["spared"], description["feature_columns"]
+        self._calibration = Calibration(**curve) if (curve := storage.section(arrays, "calibration")) else None
+        links, parts = Links(len(labels), **storage.section(arrays, "links")), storage.section(arrays, "features")  # type: ignore[arg-type]
         features = None
         if parts:
             features = sp.csr_array((parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"]))
@@ -248,10 +340,17 @@ class Predictor(ABC):
         # The kernels do not check bounds.
         if not 0 <= links.ends.min() <= links.ends.max() < len(labels):
             raise ValueError("a link leads to a node that does not exist")
-        self._num_nodes, self._num_links = len(labels), len(links)
+        self._adopt(links)
         self._restore(storage.section(arrays, "state"))
         self._fitted = Network(links, labels), Data(links, features)
         return self
+
+    def _adopt(self, links: Links) -> None:
+        self._num_nodes, self._num_links, self._kind = links.num_nodes, len(links), links.kind
+
+    def _usable(self, data: Data) -> Data:
+        """The data without the directions that the method cannot read."""
+        return data if self.uses_kind else replace(data, links=data.links.undirected)
 
     def _torch_device(self) -> torch.device:
         return choose_device(self.device)
@@ -266,30 +365,28 @@ class Predictor(ABC):
         own_network, own = self._require_fitted()
         if graph is None and features is None:
             return own_network, own
-        network = own_network if graph is None else as_network(graph)
-        fitted_rows = own_network.find_nodes(network.labels) if self.learns_nodes else None
+        network = own_network if graph is None else inputs.of_kind(graph, self._kind)
+        fitted_rows = own_network.find_network(network) if self.learns_nodes else None
         if own.features is None:
             if features is not None:
                 raise InputError("features were given, but the model was fitted without any")
             return network, Data(network.links, None, fitted_rows)
         if features is None:
-            rows = own_network.find_nodes(network.labels)
+            rows = own_network.find_network(network)
             if (rows < 0).any():
                 new = network.labels[rows < 0].tolist()[0]
                 raise InputError(f"node {new!r} is new and the model uses features; pass features= for the graph")
             return network, Data(network.links, own.features[rows], fitted_rows)
-        matrix = feature_matrix(in_column_order(features, self._feature_names), network)
-        if matrix.shape[1] != own.features.shape[1]:
-            raise InputError(
-                f"features have {counted(matrix.shape[1], 'column')}, but had {own.features.shape[1]} in fit"
-            )
+        matrix = inputs.later_features(features, network, self._schema, own.features.shape[1])
         return network, Data(network.links, matrix, fitted_rows)
 
     @torch.no_grad()
     def _kept_scorer(self, data: Data) -> Scorer:
         is_own = data is self._require_fitted()[1]
         kept = self._scorers.get(is_own)
-        scorer = self._scorer(data) if kept is None or (kept[0] is not data and kept[0] != data) else kept[1]
+        scorer = (
+            self._scorer(self._usable(data)) if kept is None or (kept[0] is not data and kept[0] != data) else kept[1]
+        )
         self._scorers[is_own] = data, scorer
         return scorer
 
@@ -299,7 +396,7 @@ class Predictor(ABC):
             return scores
         scorer = self._kept_scorer(data)
         with torch.no_grad():
-            pairs, order = group_pairs(pairs)
+            pairs, order = group_pairs(pairs, turn=not data.links.directed)
             chunks = blocks(triangle_bound(data.links, pairs) + _PAIR_COST, _CHUNK_COST * torch.get_num_threads())
             chunks = chunks if self.scores_alone else [slice(None)]
             for rows in progress(chunks, "Scoring", show and len(chunks) > 32):
@@ -307,16 +404,6 @@ class Predictor(ABC):
         return scores
 
 
-def _distinct_nodes(network: Network, ids: Any) -> np.ndarray:
-    single = isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
-    single = single or (isinstance(ids, tuple) and network.find_nodes([ids])[0] >= 0)
-    return pd.unique(network.node_numbers([ids] if single else ids))
-
-
-def _validation(network: Network, val: Any) -> Holdout | None:
-    pos, neg = map(network.pair_numbers, (val.pos, val.neg) if isinstance(val, Holdout) else (val, []))
-    inside = network.links.find(pos) >= 0
-    if inside.any():
-        pair = tuple(network.pair_labels(pos[inside])[0].tolist())
-        raise InputError(f"the validation link {pair} is also in the graph; validation links must be held out")
-    return Holdout(pos[first_edges(pos, network.num_nodes)], neg) if len(pos) else None
+def _link_table(network: Network, pairs: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+    source, target = network.pair_labels(pairs).T
+    return pd.DataFrame({"source": source, "target": target, "score": scores})

@@ -15,7 +15,8 @@ from dgl_slr._kernels import blocks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
-from dgl_slr.predictors.base import Data, Predictor
+from dgl_slr.predictors.base import Predictor
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.ranking import Scorer
 
 MAX_NODES = 20_000  # The table of all scores then takes 1.6 GB, and SimRank holds two.

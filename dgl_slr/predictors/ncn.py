@@ -12,7 +12,7 @@ from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.single_pass_nets import NCNNet
 from dgl_slr.predictors import storage
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.trained import Reader, TrainedPredictor
 
 

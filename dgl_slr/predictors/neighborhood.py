@@ -8,7 +8,8 @@ import numpy as np
 
 from dgl_slr.encodings.paths import common_neighbors
 from dgl_slr.evaluation.splits import Holdout
-from dgl_slr.predictors.base import Data, Predictor
+from dgl_slr.predictors.base import Predictor
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.ranking import Scorer
 
 

@@ -19,7 +19,8 @@ from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.predictors import storage
-from dgl_slr.predictors.base import Data, Predictor
+from dgl_slr.predictors.base import Predictor
+from dgl_slr.predictors.inputs import Data
 
 Net = TypeVar("Net", bound=nn.Module)
 
@@ -50,7 +51,7 @@ def with_validation(
     if not len(pos):
         return links, None
     links, pos = links[np.sort(kept)], rng.permutation(pos)
-    others = NonLinks(Links(links.num_nodes, np.concatenate([links.ends, pos])))
+    others = NonLinks(links.plus(pos))
     neg = rng.permutation(val.neg) if val and len(val.neg) else others.sample(min(most, others.size), rng)
     return links, Holdout(pos[:most], neg[:most]) if len(neg) else None
 

@@ -13,7 +13,7 @@ from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.single_pass_nets import NodeTable
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
 from dgl_slr.predictors.ranking import Scorer
 

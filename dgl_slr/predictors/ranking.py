@@ -8,7 +8,7 @@ import numpy as np
 
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
-from dgl_slr.graph.links import Links, key_pairs, pair_keys
+from dgl_slr.graph.links import Links, key_pairs
 from dgl_slr.predictors.shortlist import Shortlist
 
 EXHAUSTIVE_PAIRS = 5_000_000  # Up to this many candidates all are scored: every pair of about 3,100 nodes.
@@ -39,31 +39,35 @@ class Ranking:
 
     def overall(self, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k best pairs inside `among`, and their scores."""
-        n, count = self.links.num_nodes, len(self.among)
-        if count < 2 or self._scores_all(count * (count - 1) // 2):
-            candidates = self._everything(self.among, np.arange(1, count + 1))
+        links, n, count = self.links, self.links.num_nodes, len(self.among)
+        if links.side is not None:
+            sources, partners = self.among[~links.side[self.among]], self.among[links.side[self.among]]
+            firsts = np.zeros(len(sources), np.int64)
+        else:
+            sources, partners, firsts = self.among, self.among, np.arange(1, count + 1) * (not links.directed)
+        if count < 2 or self._scores_all(int((len(partners) - firsts).sum())):
+            candidates = self._everything(sources, partners, firsts)
         else:
             # Nodes of high degree have more new links, so they get more of the budget. It exceeds 2k pairs
             # however the lists overlap.
-            degree = self.links.degree[self.among] + 1
+            degree = links.degree[self.among] + 1
             budget = max(min(EXHAUSTIVE_PAIRS, 10 * int(degree.sum())), 4 * int(degree.sum()), 10 * k)
-            candidates = self._shortlisted(
-                self.among, budget * degree // (2 * degree.sum()) + budget // (2 * count) + 1
-            )
+            sizes = budget * degree // (2 * degree.sum()) + budget // (2 * count) + 1
+            candidates = self._shortlisted(self.among, sizes)
         keys, scores = np.empty(0, np.int64), np.empty(0, np.float32)
         for pairs in candidates:
             fresh = self.score(pairs)
             good = fresh >= scores[-1] if len(scores) == k else slice(None)
-            keys, first = np.unique(np.concatenate([keys, pair_keys(pairs[good], n)]), return_index=True)
+            keys, first = np.unique(np.concatenate([keys, links.keys(pairs[good])]), return_index=True)
             scores = np.concatenate([scores, fresh[good]])[first]
             best = np.argsort(-scores, kind="stable")[:k]
             keys, scores = keys[best], scores[best]
-        return key_pairs(keys, n), scores
+        return links.oriented(key_pairs(keys, n)), scores
 
     def for_nodes(self, sources: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k best partners in `among` of each of the distinct `sources`, in the order of those."""
         if self._scores_all(len(sources) * len(self.among)):
-            candidates = self._everything(sources, np.zeros(len(sources), np.int64))
+            candidates = self._everything(sources, self.among, np.zeros(len(sources), np.int64))
         else:
             size = max(_PER_NODE, 10 * k, EXHAUSTIVE_PAIRS // 5 // max(len(sources), 1))
             candidates = self._shortlisted(sources, np.full(len(sources), size))
@@ -80,12 +84,12 @@ class Ranking:
     def _scores_all(self, num_candidates: int) -> bool:
         return num_candidates <= EXHAUSTIVE_PAIRS if self.exhaustive is None else self.exhaustive
 
-    def _everything(self, sources: np.ndarray, firsts: np.ndarray) -> Iterator[np.ndarray]:
-        """Blocks of the new pairs of each `sources[i]` with `among[firsts[i]:]`."""
-        sizes = len(self.among) - firsts
+    def _everything(self, sources: np.ndarray, partners: np.ndarray, firsts: np.ndarray) -> Iterator[np.ndarray]:
+        """Blocks of the new pairs of each `sources[i]` with `partners[firsts[i]:]`."""
+        sizes = len(partners) - firsts
         for rows in progress(blocks(sizes, _BLOCK_PAIRS), "Ranking", self.show):
-            places = np.arange(sizes[rows].sum()) - (sizes[rows].cumsum() - len(self.among)).repeat(sizes[rows])
-            pairs = np.stack([sources[rows].repeat(sizes[rows]), self.among[places]], axis=1)
+            places = np.arange(sizes[rows].sum()) - (sizes[rows].cumsum() - len(partners)).repeat(sizes[rows])
+            pairs = np.stack([sources[rows].repeat(sizes[rows]), partners[places]], axis=1)
             yield pairs[self.links.is_new(pairs)]
 
     def _shortlisted(self, sources: np.ndarray, sizes: np.ndarray) -> Iterator[np.ndarray]:

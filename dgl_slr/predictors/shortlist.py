@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from dgl_slr._kernels import Array, in_threads, kernel
 from dgl_slr.graph.links import Links
@@ -92,22 +93,38 @@ class Shortlist:
     """Proposes the `allowed` nodes that 2- and 3-step walks reach most, topped up with those of highest degree."""
 
     def __init__(self, links: Links, allowed: np.ndarray) -> None:
-        n, self._allowed = links.num_nodes, allowed
+        n, self._links, self._allowed = links.num_nodes, links, allowed
         by_degree = np.argsort(-links.degree, kind="stable")
-        self._popular = by_degree[allowed[by_degree]]
+        self._by_degree = by_degree
         self._start, neighbor, _ = links.csr
         keys = np.arange(n).repeat(links.degree) * n + np.argsort(by_degree)[neighbor]
         self._neighbor = by_degree[np.sort(keys) % n]
 
     def pairs(self, sources: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """`sizes[i]` distinct new pairs for each `sources[i]`, or all that it has."""
-        cuts, n = np.concatenate([[0], sizes.cumsum()]), len(self._allowed)
-        partners = np.full(cuts[-1], -1)
+        """`sizes[i]` distinct new pairs for each `sources[i]`, or all that it has, source after source.
+
+        In a directed graph a source also gets every link that it has not returned.
+        """
+        links, side = self._links, self._links.side
+        if side is None:
+            parts = [self._among(self._allowed, sources, sizes)]
+        else:
+            groups = ((side[sources] == own, self._allowed & (side != own)) for own in (False, True))
+            parts = [self._among(allowed, sources[rows], sizes[rows]) for rows, allowed in groups]
+        if links.directed:
+            returned = links.ends[np.isin(links.ends[:, 1], sources) & self._allowed[links.ends[:, 0]], ::-1]
+            parts.append(returned[links.is_new(returned)])
+        pairs = np.concatenate(parts)
+        return pairs[np.argsort(pd.Index(sources).get_indexer(pairs[:, 0]), kind="stable")] if parts[1:] else pairs
+
+    def _among(self, allowed: np.ndarray, sources: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        cuts, n = np.concatenate([[0], sizes.cumsum()]), len(allowed)
+        partners, popular = np.full(cuts[-1], -1), self._by_degree[allowed[self._by_degree]]
 
         def work(first: int, stop: int) -> None:
             _shortlists(
-                self._start, self._neighbor, sources[first:stop], cuts[first : stop + 1], self._allowed,
-                self._popular, np.zeros(n), np.zeros(n), np.empty((3, n + 1), np.int64), partners,
+                self._start, self._neighbor, sources[first:stop], cuts[first : stop + 1], allowed,
+                popular, np.zeros(n), np.zeros(n), np.empty((3, n + 1), np.int64), partners,
             )  # fmt: skip
 
         in_threads(work, len(sources), 32)

@@ -15,10 +15,10 @@ from dgl_slr.encodings.pairs import PairEncoder
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.slr_net import SLRNet, States
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
 from dgl_slr.predictors.ranking import Scorer
-from dgl_slr.predictors.views import Batch, View, folds, make_view
+from dgl_slr.predictors.views import Batch, View, among_known, folds, make_view, periods
 
 _VALIDATION_SHARE = 0.05
 _OVERFIT = 1.02  # An earlier checkpoint replaces the last one only if its validation loss is this much lower.
@@ -50,6 +50,7 @@ class SLR(NeuralPredictor[SLRNet]):
     """
 
     name = "slr"
+    uses_kind = True
     history_columns = ("step", "loss", "val_loss")
 
     def __init__(
@@ -76,17 +77,25 @@ class SLR(NeuralPredictor[SLRNet]):
         self._start(data)
         encoder = self._encoder_for(data)
 
-        def view_without(ids: np.ndarray) -> View:
-            return make_view(encoder(links.without(ids)), links.ends[ids], links.is_new, rng)
+        def view(visible: Links, ids: np.ndarray) -> View:
+            return make_view(encoder(visible), links.ends[ids], links.is_new, rng)
 
         # Validation links are never a training target.
         held_out, targets = reserve(len(links), 0 if val else _VALIDATION_SHARE, rng)
-        hidden = folds(targets, rng)
-        views = [view_without(next(hidden)) for _ in progress(range(min(num_views, steps)), "Encoding", self.progress)]
-        validation = view_without(held_out) if len(held_out) else None
+        count, cuts = min(num_views, steps), []
+        if links.time is not None and (cuts := periods(links, len(targets), count)):
+            targets, held_out = np.split(np.argsort(links.time, kind="stable"), [len(targets)])
+            rng.shuffle(cuts)  # type: ignore[arg-type]
+        parts = (
+            ((links[before], after) for before, after in cuts)
+            if cuts
+            else ((links.without(ids), ids) for ids in folds(targets, rng))
+        )
+        views = [view(*next(parts)) for _ in progress(range(len(cuts) or count), "Encoding", self.progress)]
+        self._spared = among_known(links, targets, held_out) if cuts else held_out
+        validation = view(links.without(held_out), self._spared) if len(self._spared) else None
         if val:
-            known = Links(links.num_nodes, np.concatenate([links.ends, val.pos]))
-            validation = make_view(encoder(links), val.pos, known.is_new, rng)
+            validation = make_view(encoder(links), val.pos, links.plus(val.pos).is_new, rng)
         self._train(views, validation, steps)
 
     def _train(self, views: list[View], validation: View | None, steps: int) -> None:
@@ -131,12 +140,21 @@ class SLR(NeuralPredictor[SLRNet]):
         return float(np.mean([float(self._loss(states, batch)) for batch in view.batches]))
 
     def _network(self, num_features: int | None) -> SLRNet:
-        return SLRNet(self.hidden_feats, self.num_layers, node_features=num_features is not None)
+        return SLRNet(self.hidden_feats, self.num_layers, node_features=num_features is not None, kind=self._kind)
 
     def _encoder_for(self, data: Data) -> Callable[[Links], PairEncoder]:
         """Encodes any links on the nodes of `data`."""
         features = self._features(data)
         return lambda links: PairEncoder(links, features, device=self._torch_device())
+
+    def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
+        encoder, states = self.net.encode(self._encoder_for(data)(data.links))
+        names, standardize = PairEncoder.names(data.features is not None, self._kind), self.net.readout.standardize
+        copies = encoder(pair.repeat(len(names) + 1, axis=0))
+        deviations = standardize(copies.encoding[0])
+        copies.encoding[1:].diagonal().copy_(standardize.mean)
+        scores = self.net.readout(states, copies)
+        return list(zip(names, deviations.tolist(), (scores[0] - scores[1:]).tolist(), strict=True))
 
     def _scorer(self, data: Data) -> Scorer:
         encoded = self.net.encode(self._encoder_for(data)(data.links))

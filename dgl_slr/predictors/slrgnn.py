@@ -18,7 +18,7 @@ from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.nn.slrgnn import SLRGNN
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, with_validation
 from dgl_slr.predictors.ranking import Scorer
 

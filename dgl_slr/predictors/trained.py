@@ -17,7 +17,7 @@ from dgl_slr.evaluation.metrics import auc
 from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.neural import FUSED, Net, NeuralPredictor, is_checkpoint, with_validation
 from dgl_slr.predictors.ranking import Scorer
 

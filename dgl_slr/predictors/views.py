@@ -40,6 +40,23 @@ def folds(candidates: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarr
         yield from np.array_split(rng.permutation(candidates), min(FOLDS, len(candidates)))
 
 
+def periods(links: Links, stop: int, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For a graph with times, up to `count` cuts among its first `stop` links: the link ids before each, and the
+    next ones between nodes that are known by then. Equal times stay together."""
+    order, found = np.argsort(np.asarray(links.time), kind="stable"), []
+    times = np.asarray(links.time)[order]
+    for cut in times.searchsorted(times[np.linspace(0.4 * stop, 0.92 * stop, count).astype(int)]):
+        end = min(times.searchsorted(times[min(cut + cut // 8, len(times) - 1)], "right"), stop)
+        if len(after := among_known(links, order[:cut], order[cut:end])):
+            found.append((order[:cut], after))
+    return found
+
+
+def among_known(links: Links, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The links in `after` whose ends both have a link in `before`."""
+    return after[(links[before].degree[links.ends[after]] > 0).all(axis=1)]
+
+
 def make_view(
     encoder: PairEncoder, hidden: np.ndarray, is_new: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator
 ) -> View:
@@ -55,11 +72,19 @@ def make_view(
     pos = pos[: max(affordable.sum(), _MIN_DRAWS)]
     counts = max(len(pos), _MIN_DRAWS) * np.array(NEGATIVES)
     neg = _draw(links, counts, rng)
+    if links.time is not None:
+        neg = neg[(links.degree[neg] > 0).all(axis=1)]
     pairs = np.concatenate([pos, neg[is_new(neg)]])
     inputs = encoder(pairs)
-    # The chances of a pair are 2 / n², and its two sums of `returns` over the number of links.
-    rates = counts[1:] * links.num_nodes**2 / (2 * len(links))
-    offsets = ((int(counts[0]) + inputs.returns @ torch.as_tensor(rates).to(inputs.returns)) / len(pos)).log()
+    # A walk's chance of a pair is one of its two sums of `returns` over the number of links. A uniform draw's is
+    # 1 / `pool`, and directions halve both.
+    pool = links.num_nodes**2 / 2 if links.side is None else links.num_pairs
+    rates = torch.as_tensor(counts[1:] * pool / len(links.undirected)).to(inputs.returns)
+    density = inputs.returns @ rates
+    if links.directed:
+        returned = torch.as_tensor(links.find(pairs[:, ::-1]) >= 0, device=density.device)[inputs.order]
+        density = torch.where(returned, int(counts[0]) // 4 * 2 * pool / len(links), density)
+    offsets = ((int(counts[0]) + density) / len(pos)).log()
     labels = (inputs.order < len(pos)).float()
     parts = -(-len(pairs) // BATCH_PAIRS)
     part = torch.as_tensor(rng.integers(parts, size=len(pairs)), device=labels.device)
@@ -68,10 +93,17 @@ def make_view(
 
 
 def _draw(links: Links, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    uniform = rng.integers(links.num_nodes, size=(counts[0], 2))
+    """Uniform pairs, and the ends of 2- and 3-step walks. In a directed graph, also links turned round."""
+    pools = (
+        [np.arange(links.num_nodes)] * 2 if links.side is None else [np.flatnonzero(links.side == s) for s in (0, 1)]
+    )
+    drawn = [np.stack([rng.choice(pool, counts[0]) for pool in pools], axis=1)]
     middles = rng.choice(links.csr[1], counts[1]).repeat(2).reshape(-1, 2)
-    two_steps = links.random_neighbors(middles, rng)
-    return np.concatenate([uniform, two_steps, links.random_neighbors(rng.choice(links.ends, counts[2]), rng)])
+    walked = links.random_neighbors(np.concatenate([middles, rng.choice(links.undirected.ends, counts[2])]), rng)
+    if links.directed:
+        drawn.append(rng.choice(links.ends, counts[0] // 4)[:, ::-1])
+        walked = rng.permuted(walked[links.undirected.is_new(walked)], axis=1)
+    return np.concatenate([*drawn, walked])
 
 
 def _rows(inputs: PairInputs, mask: Tensor) -> PairInputs:

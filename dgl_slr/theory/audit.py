@@ -66,7 +66,7 @@ def audit(model: Any, graph: Any, *, pairs: Any = None, tolerance: float = 1e-5)
     tolerance : float
         Outputs are the same if no entry differs by more.
     """
-    network = as_network(graph)
+    network = as_network(graph).undirected
     table = pair_orbits(network)
     if pairs is None:
         table = table[~table["is_link"]]

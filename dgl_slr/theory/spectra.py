@@ -21,7 +21,7 @@ def spectrum(graph: Any, kind: str) -> np.ndarray:
     """All eigenvalues, ascending, of the Laplacian of `lap_pe` ("node"), of D - A ("node-plain"), or of an
     `edge_lap_pe` ("adjoint", "hyper"). A row without neighbours gives the eigenvalue 0."""
     one_of("kind", kind, _KINDS)
-    links = as_network(graph).links
+    links = as_network(graph).links.undirected
     build = Laplacian.of_graph if kind.startswith("node") else Laplacian.of_line_graph
     laplacian = build(links, np.ones(len(links)), kind in ("node", "adjoint"))
     if len(laplacian) > _MAX_ROWS:

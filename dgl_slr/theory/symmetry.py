@@ -20,7 +20,7 @@ MAX_NODES, MAX_PAIR_NODES = 5000, 1000
 
 def node_orbits(graph: Any) -> pd.Series:
     """An orbit number for each node id. Two nodes share one if an automorphism maps one to the other."""
-    network = as_network(graph)
+    network = as_network(graph).undirected
     if network.num_nodes > MAX_NODES:  # The group can have a generator for each node, and each lists every node.
         raise InputError(f"the limit for node orbits is {MAX_NODES:,} nodes; got {network.num_nodes:,}")
     moves = ((np.arange(len(image)), image) for image in _generators(network.links))
@@ -32,7 +32,7 @@ def pair_orbits(graph: Any) -> pd.DataFrame:
 
     Two pairs share an orbit if an automorphism maps one to the other: the paper calls them set-isomorphic.
     """
-    network = as_network(graph)
+    network = as_network(graph).undirected
     n = network.num_nodes
     if n > MAX_PAIR_NODES:
         raise InputError(f"pair orbits list every pair, so the limit is {MAX_PAIR_NODES:,} nodes; got {n:,}")
@@ -51,7 +51,7 @@ def pair_orbits(graph: Any) -> pd.DataFrame:
 
 def wl_colors(graph: Any, *, rounds: int | None = None) -> pd.Series:
     """A 1-WL colour for each node id, after so many rounds or once stable. Renumbering nodes changes no colour."""
-    network = as_network(graph)
+    network = as_network(graph).undirected
     rounds = None if rounds is None else whole_number("rounds", rounds, 0)
     return pd.Series(refine(network.links, np.zeros(network.num_nodes), rounds), network.labels, name="color")
 

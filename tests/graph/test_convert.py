@@ -77,7 +77,6 @@ def test_stored_zeros_are_not_links_and_the_matrix_is_left_alone():
     [
         (42, "got int"),
         (np.eye(3), "got ndarray"),
-        (sp.eye(3, 4), "must be square"),
         (pd.DataFrame({"source": ["a", None], "target": ["b", "c"]}), "row 1 has no node in column 'source'"),
         (pd.DataFrame({"only": [1]}), "two columns"),
         ([], "empty"),

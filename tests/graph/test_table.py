@@ -6,7 +6,7 @@ import pytest
 from helpers import named_links, pair_set
 
 import dgl_slr as slr
-from dgl_slr.graph.table import to_csv
+from dgl_slr.graph.write import to_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
 
@@ -86,7 +86,7 @@ def test_a_skipped_row_that_could_be_data_is_mentioned(write, text, message):
 
 
 def test_lookalike_ids_are_mentioned(write):
-    with pytest.warns(slr.Notice, match="Kept 2 ids apart.*'Bob' from 'bob'"):
+    with pytest.warns(slr.Notice, match="kept 2 ids apart.*'Bob' from 'bob'"):
         assert slr.read_graph(write("from,to\n7,bob\nBob,7.0\n")).num_nodes == 4
 
 

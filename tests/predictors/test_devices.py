@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 import dgl_slr as slr
 from dgl_slr.encodings.pairs import PairEncoder
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.registry import parse_method
 
 NEURAL = [

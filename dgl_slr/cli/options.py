@@ -1,0 +1,65 @@
+"""The options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Graph = Annotated[str, typer.Argument(help="A graph file, - for standard input, or a data set such as USAir.")]
+GraphOrModel = Annotated[str, typer.Argument(help="A graph file or data set to fit on, or a saved model.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write the table here: .csv, .tsv, .parquet or .graphml.")
+]
+OtherGraph = Annotated[str | None, typer.Option("--graph", help="Score against this graph, not the model's own.")]
+Features = Annotated[Path | None, typer.Option(help="A table of node features, with a column of ids.")]
+Method = Annotated[str | None, typer.Option(help="The method to fit, slr by default, with any settings: slr:steps=50.")]
+Count = Annotated[int, typer.Option("-k", min=1, help="How many to list.")]
+Probability = Annotated[bool, typer.Option("--probability", help="Add the calibrated chance of being a missing link.")]
+BaseRate = Annotated[
+    float | None, typer.Option(help="The share of missing links among random pairs. Implies --probability.")
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
+Negatives = Annotated[str, typer.Option(help="uniform, near (a few hops apart) or hard (as in HeaRT).")]
+
+Reading = dict[str, Any]  # Options of `read_graph`.
+
+_READING = {
+    "source": Annotated[str | None, typer.Option(help="The column of a link's first end: its name, or number from 0.")],
+    "target": Annotated[str | None, typer.Option(help="The column of a link's second end.")],
+    "weight": Annotated[
+        str | None, typer.Option(help="Use this column or attribute as weights. For a matrix: weight.")
+    ],
+    "time": Annotated[str | None, typer.Option(help="Use this column as the time at which each link appeared.")],
+    "directed": Annotated[bool | None, typer.Option("--directed", help="Keep the two directions of a pair apart.")],
+    "bipartite": Annotated[
+        bool | None, typer.Option("--bipartite/--no-bipartite", help="Whether the two columns are two kinds of node.")
+    ],
+    "format": Annotated[str | None, typer.Option(help="The file's format, where its name does not say.")],
+    "header": Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether the first row names the columns.")
+    ],
+    "sep": Annotated[str | None, typer.Option(help="The separator, where it is not found by itself.")],
+    "sheet": Annotated[str | None, typer.Option(help="The sheet of a workbook, or the array of a .mat or .npz file.")],
+}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `reading` by the options of `read_graph`. It receives those that were given."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = {name: value for name in _READING if (value := given.pop(name)) is not None}
+        command(**given, reading=reading)
+
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
+    return run

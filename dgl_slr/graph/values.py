@@ -1,0 +1,115 @@
+"""Weights, times and other numbers, as people write them in a column."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from dgl_slr._errors import InputError
+
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d+)?"  # Thousands marks, then a decimal mark.
+_DOUBTFUL_WEIGHT = r"nan?|n/a|#.*|[+-]?inf.*|-[0.,]*[1-9].*"
+
+
+def row_name(rows: pd.DataFrame | pd.Series, row: int) -> str:
+    return f"{rows.index.name if rows.index.name in ('line', 'edge') else 'row'} {rows.index[row]}"
+
+
+def numbers(cells: pd.Series) -> np.ndarray:
+    """Each cell as a float, or NaN. A column may use a decimal comma, and marks between thousands."""
+    if cells.dtype.kind in "fiub":
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, distinct = pd.factorize(cells)
+    texts = pd.Series(distinct).astype("string[pyarrow]").str.replace("[\\s\u00a0\u202f]", "", regex=True)
+    texts = texts.str.replace("\u2212", "-")
+    with_comma = texts[texts.str.contains(",") & texts.str.fullmatch(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?")]
+    if len(with_comma):
+        thousands = with_comma.str.fullmatch(_GROUPED.format(",", r"\.")).all()
+        if thousands and not texts.str.contains(r"\d\.\d|,\d+,").any():
+            row = int(np.argmax(codes == with_comma.index[0]))
+            raise InputError(
+                f"{row_name(cells, row)} has {cells.iloc[row]!r}, whose comma may mark decimals or thousands"
+            )
+        grouped = texts.str.fullmatch(_GROUPED.format(r"\.", ","))
+        texts = texts if thousands else texts.mask(grouped, texts.str.replace(".", "", regex=False))
+        texts = texts.str.replace(",", "" if thousands else ".")
+    parsed = pd.to_numeric(texts.str.removesuffix("%"), errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.append(parsed / np.where(texts.str.endswith("%"), 100, 1), np.nan)[codes]
+
+
+def weights(cells: pd.Series) -> np.ndarray:
+    """The column as weights. One that is missing, negative or not finite is an error that names its row."""
+    parsed = numbers(cells)
+    _refuse(cells, ~np.isfinite(parsed) | (parsed < 0))
+    return parsed
+
+
+def says_more_than_linked(cells: pd.Series) -> bool:
+    """Whether an unused column of weights holds more than ones. A weight that puts its link in doubt is an error."""
+    if cells.dtype.kind in "fiub":
+        return bool((weights(cells) != 1).any())
+    codes, distinct = pd.factorize(cells)
+    texts = pd.Series(distinct).astype("string[pyarrow]").str.strip().str.lower()
+    _refuse(cells, np.append(texts.str.fullmatch(_DOUBTFUL_WEIGHT).to_numpy(bool), True)[codes])
+    return not texts.isin(["1", "1.0"]).all()
+
+
+def _refuse(cells: pd.Series, bad: np.ndarray) -> None:
+    if bad.any():
+        row = int(np.argmax(bad))
+        found = f"the weight {cells.iloc[row]}" if str(cells.iloc[row]) else "no weight"
+        raise InputError(
+            f"{row_name(cells, row)} has {found}, but a weight must be a finite number, not negative. "
+            "Remove that link, or the weights if it is a link like any other"
+        )
+
+
+def times(cells: pd.Series) -> np.ndarray:
+    """Numbers as they are, and dates as seconds since 1970. Only their order is ever used."""
+    if cells.dtype.kind == "M":
+        readings = [_seconds(cells)]
+    else:
+        codes, distinct = pd.factorize(cells)
+        texts = pd.Series(distinct).astype(str)
+        dated = texts.str.contains(r"\d[./:-]\d+[./:-]\d|\d[/:-]\d|[^\W\d_]{3}").mean() > 0.5
+        readings = [np.append(dates, np.nan)[codes] for dates in _dates(texts)] if dated else [numbers(cells)]
+    whole = [reading for reading in readings if np.isfinite(reading).all()]
+    if not whole:
+        row = int(np.argmin(max(map(np.isfinite, readings), key=np.sum)))
+        raise InputError(f"{row_name(cells, row)} has the time {str(cells.iloc[row])!r}, which is no number or date")
+    ranks = [np.unique(reading, return_inverse=True)[1] for reading in whole]
+    if (ranks[0] != ranks[-1]).any():
+        row = int(np.argmax(whole[0] != whole[-1]))
+        raise InputError(
+            f"{row_name(cells, row)} has the date {cells.iloc[row]!r}, and nothing in the column says whether day or "
+            "month comes first. Write dates as year-month-day"
+        )
+    return whole[0]
+
+
+def _dates(texts: pd.Series) -> list[np.ndarray]:
+    """The dates as read with the month first, and with the day first where they could be meant so."""
+    if texts.str.match(r"\d{4}-").mean() > 0.5:
+        return [_seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))]
+    parts = texts.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d").astype(float)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pandas's advice on formats.
+        if parts[0].isna().all():
+            form = guess_datetime_format(texts.iloc[0]) if len(texts) > 100_000 else None
+            return [_seconds(pd.to_datetime(texts, format=form or "mixed", utc=True, errors="coerce"))]
+        # Left alone, the parser would swap day and month in just those cells that have no other reading.
+        return [
+            _seconds(
+                pd.to_datetime(
+                    texts.mask(parts[month] > 12), format="mixed", dayfirst=bool(month), utc=True, errors="coerce"
+                )
+            )
+            for month in (0, 1)
+        ]
+
+
+def _seconds(dates: pd.Series) -> np.ndarray:
+    return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)

@@ -1,0 +1,99 @@
+"""What lies behind one score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dgl_slr.encodings.paths import short_paths
+from dgl_slr.graph.links import Links
+from dgl_slr.graph.network import Network
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """The result of `explain`. An effect is how far the score falls without something; the largest come first.
+
+    Attributes
+    ----------
+    source, target, score
+    neighbors : DataFrame
+        Common neighbours: node, degree, and the effect of removing its links to both ends.
+    paths : DataFrame
+        Paths source-first-second-target, and the effect of removing the middle link.
+    num_neighbors, num_paths : int
+        How many there are. The tables hold those of lowest degree, which usually matter most.
+    inputs : DataFrame
+        For `slr`, the pair's encoding: each input, its distance from the training mean in standard deviations,
+        and the effect of setting it to that mean. Empty for other methods.
+    """
+
+    source: Any
+    target: Any
+    score: float
+    neighbors: pd.DataFrame
+    paths: pd.DataFrame
+    num_neighbors: int
+    num_paths: int
+    inputs: pd.DataFrame
+
+    def _sections(self) -> dict[str, pd.DataFrame]:
+        opening = f"{self.source} and {self.target} score {self.score:.3g}."
+        return {
+            f"{opening} Common neighbours: {self.num_neighbors:,}": self.neighbors,
+            f"Paths of three steps: {self.num_paths:,}": self.paths,
+            **({"The inputs that matter most": self.inputs[:5]} if len(self.inputs) else {}),
+        }
+
+    def __repr__(self) -> str:
+        tables = (
+            (title, table.round(3).to_string(index=False) if len(table) else "")
+            for title, table in self._sections().items()
+        )
+        return "\n\n".join(f"{title}\n{table}".strip() for title, table in tables)
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return "".join(
+            f"<p><b>{escape(title)}</b></p>{table.round(3).to_html(index=False) if len(table) else ''}"
+            for title, table in self._sections().items()
+        )
+
+    def draw(self) -> Any:
+        """The pair and its paths as a matplotlib Figure, each as thick as its effect."""
+        from dgl_slr.plot import explanation
+
+        return explanation(self)
+
+
+def explain_pair(
+    network: Network, pair: np.ndarray, k: int, score_on: Callable[[Links], float], inputs: pd.DataFrame
+) -> Explanation:
+    """`score_on` scores the pair on a graph. Each row of the tables takes one call."""
+    links, labels, (u, v) = network.links, network.ids.to_numpy(), pair
+    middle, steps = short_paths(links, pair)
+    listed, paths = middle[:k], steps[:k]
+    score = score_on(links)
+
+    def effect(*removed: Any) -> float:
+        ids = links.find(np.concatenate([removed, np.fliplr(removed)]))
+        return score - score_on(links.without(ids[ids >= 0]))
+
+    tables = [
+        pd.DataFrame(
+            {"node": labels[listed], "degree": links.degree[listed], "effect": [effect((u, w), (w, v)) for w in listed]}
+        ),
+        pd.DataFrame(
+            {"first": labels[paths[:, 0]], "second": labels[paths[:, 1]], "effect": [effect(step) for step in paths]}
+        ),
+        inputs,
+    ]
+    by_effect = [
+        table.sort_values("effect", key=abs, ascending=False, kind="stable", ignore_index=True) for table in tables
+    ]
+    return Explanation(labels[u], labels[v], score, by_effect[0], by_effect[1], len(middle), len(steps), by_effect[2])

@@ -1,0 +1,98 @@
+"""What a caller passes to a predictor, checked and turned into node numbers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from dgl_slr._errors import InputError, counted
+from dgl_slr.encodings import attributes
+from dgl_slr.encodings.features import feature_matrix
+from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.convert import as_network
+from dgl_slr.graph.links import Kind, Links
+from dgl_slr.graph.network import Network
+
+
+@dataclass
+class Data:
+    """A graph and its node features, in node numbers: what a method fits on and scores against."""
+
+    links: Links
+    features: sp.csr_array | None = None
+    fitted_rows: np.ndarray | None = None  # Each node's number in the fitted graph or -1, if the method needs it.
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Data) or self.links.num_nodes != other.links.num_nodes:
+            return False
+        mine, theirs = (data.links.arrays() | {"rows": data.fitted_rows} for data in (self, other))
+        if self.features is None or other.features is None:
+            same_features = self.features is other.features
+        else:
+            same_features = self.features.shape == other.features.shape and not (self.features != other.features).nnz
+        return same_features and all(np.array_equal(mine.get(name), theirs.get(name)) for name in mine | theirs)  # type: ignore[arg-type]
+
+
+def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, attributes.Schema | None]:
+    """The features as a matrix, and how a table became that."""
+    if not isinstance(features, (str, os.PathLike, pd.DataFrame)):
+        return feature_matrix(features, network), None
+    table = _table(features, network)
+    schema = attributes.learn_schema(table)
+    return feature_matrix(attributes.encode(table, schema), network), schema
+
+
+def later_features(features: Any, network: Network, schema: attributes.Schema | None, width: int) -> sp.csr_array:
+    """Features for a fitted model, treated as those of its fit were."""
+    if isinstance(features, (str, os.PathLike, pd.DataFrame)):
+        table = _table(features, network)
+        features = table.to_numpy() if schema is None else attributes.encode(table, schema)
+    matrix = feature_matrix(features, network)
+    if matrix.shape[1] != width:
+        raise InputError(f"features have {counted(matrix.shape[1], 'column')}, but had {width} in fit")
+    return matrix
+
+
+def _table(features: Any, network: Network) -> pd.DataFrame:
+    return attributes.by_node(
+        features if isinstance(features, pd.DataFrame) else attributes.read_features(features), network
+    )
+
+
+def of_kind(graph: Any, kind: Kind) -> Network:
+    """Another graph for a model that was fitted on this kind."""
+    network = graph if isinstance(graph, Network) else as_network(graph, **kind.options())
+    if network.links.kind != kind:
+        raise InputError(f"the model was fitted on a graph that is {kind}, but this one is {network.links.kind}")
+    return network
+
+
+def distinct_nodes(network: Network, ids: Any, side: int = 0) -> np.ndarray:
+    """The numbers of one id or of a list of ids."""
+    single = isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
+    single = single or (isinstance(ids, tuple) and network.find_nodes([ids])[0] >= 0)
+    return pd.unique(network.node_numbers([ids] if single else ids, side))
+
+
+def held_out(network: Network, val: Any) -> Holdout | None:
+    """Validation links in node numbers, each once."""
+    links = network.links
+    pos, neg = map(network.pair_numbers, (val.pos, val.neg) if isinstance(val, Holdout) else (val, []))
+    if (inside := links.find(pos) >= 0).any():
+        pair = tuple(network.pair_labels(pos[inside])[0].tolist())
+        raise InputError(f"the validation link {pair} is also in the graph; validation links must be held out")
+    return new_in(links, Holdout(pos, neg))
+
+
+def new_in(links: Links, val: Holdout | None) -> Holdout | None:
+    """The part of `val` that could be added to these links, if there is any."""
+    if val is None:
+        return None
+    pos = val.pos[links.is_new(val.pos) & ~pd.Index(links.keys(val.pos)).duplicated()]
+    return Holdout(pos, val.neg) if len(pos) else None
