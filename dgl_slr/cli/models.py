@@ -24,7 +24,7 @@ def obtain(
     if is_model_file(name):
         if method or (reading and not graph):
             raise InputError(
-                f"--{'method' if method else next(iter(reading))} is for a graph to fit on, but {name} is a fitted model"
+                f"--{'method' if method else next(iter(reading))} is for a graph, but {name} is a fitted model"
             )
         model = load(name, device=device)
         other = files.read_network(graph, reading, model.network.links.kind) if graph else None

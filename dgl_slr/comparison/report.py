@@ -26,7 +26,7 @@ _SUGGESTIONS, _DRAWN, _RANKED = 20, 6, 1000
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 72rem; margin: 2rem auto; }
 main { padding: 0 1rem; overflow-wrap: anywhere }
-.wide { overflow-x: auto }
+.wide { overflow-x: auto; margin-bottom: 1.5rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #ddd; text-align: left }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem }
@@ -110,8 +110,8 @@ def _accuracy(split: Split, models: Mapping[str, Predictor]) -> str:
     which = "latest" if train.links.time is not None else "random"
     return (
         f"<h2>How well hidden links are found</h2><p>{len(hidden):,} {which} links were hidden, and each method "
-        f"saw only the rest. AUC is the chance that a hidden link outscores one of {len(test.neg):,} non-links: "
-        "0.5 is guessing. Precision at k is the share of hidden links among the top k of all non-links.</p>"
+        f"saw only the rest. AUC is the chance that a hidden link outscores one of {len(test.neg):,} others: "
+        "0.5 is guessing. Precision at k is the share of hidden links in the top k of all non-links.</p>"
         + _table(pd.DataFrame(rows))
         + _figures([
             (plot.precision_at_k(found), "Precision of the top suggestions."),
@@ -131,8 +131,8 @@ def _suggestions(network: Network, name: str, tested: Predictor, features: Any) 
         (plot.neighborhood(network, u, v), f"{u} and {v}") for u, v in top[:_DRAWN][["source", "target"]].to_numpy()
     ]
     return (
-        f"<h2>The likeliest new links</h2><p>By {escape(name)}, fitted on the whole graph. Probabilities assume that it "
-        f"lacks a tenth of its links, which makes {model.base_rate:.2g} of all non-links missing links.</p>"
+        f"<h2>The likeliest new links</h2><p>By {escape(name)}, fitted on the whole graph. Probabilities assume that "
+        f"it lacks a tenth of its links, which makes {model.base_rate:.2g} of all non-links missing links.</p>"
         f"{_table(top.rename(columns=str.capitalize))}<h3>Some of what connects the first ones</h3>{_figures(drawn)}"
     )
 

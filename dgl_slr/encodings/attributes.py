@@ -65,7 +65,7 @@ def _typed(cells: pd.Series) -> np.ndarray:
         row = int(text.argmax())
         raise InputError(f"{row_name(cells, row)} has {cells.iloc[row]!r} in {cells.name!r}, a column of numbers")
     is_code = cells.str.match(r"0\d").any()  # Such as a postcode.
-    return np.where(missing, None, cells.to_numpy(object)) if text.any() or is_code else parsed  # type: ignore[call-overload]
+    return cells.mask(missing).to_numpy(object, na_value=None) if text.any() or is_code else parsed
 
 
 def by_node(table: pd.DataFrame, network: Network) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def _shortest_paths(start: Array, neighbor: Array, sources: Array) -> Array:
         for i in range(size - 1, -1, -1):
             node, beyond = int(queue[i]), 0.0
             for other in onward[onward_start[i] : onward_start[i + 1]]:
-                beyond += share[other]
+                beyond += float(share[other])
             out[0, node] += beyond * paths[node] * (i > 0)
             out[1, node] += depth[node]
             share[node], depth[node], paths[node] = beyond + 1 / paths[node], n, 0

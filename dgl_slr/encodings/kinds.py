@@ -55,7 +55,7 @@ class KindInputs:
             # Column 0 says whether a link leaves its first end, and column 1 whether it leaves its second.
             self._leaves = np.zeros((len(plain), 2), bool)
             self._leaves[merged, (links.ends[:, 0] != plain.ends[merged, 0]).astype(int)] = True
-            mutual = self._leaves.all(axis=1)
+            mutual = self._leaves[:, 0] & self._leaves[:, 1]
             self._counts = [np.bincount(ends, minlength=n) for ends in (*links.ends.T, plain.ends[mutual].ravel())]
             self.of_nodes += map(np.log1p, self._counts)
             self.of_links.append(mutual)

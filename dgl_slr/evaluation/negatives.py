@@ -62,7 +62,10 @@ class NonLinks:
 
         if links.side is not None:
             first, second = np.flatnonzero(~links.side), np.flatnonzero(links.side)
-            row, column = np.divmod(skipping(first.searchsorted(u) * len(second) + second.searchsorted(v)), len(second))
+            row, column = np.divmod(
+                skipping((~links.side).cumsum()[u] * len(second) + links.side.cumsum()[v] - len(second) - 1),
+                len(second),
+            )
             return np.stack([first[row], second[column]], axis=1)
         if links.directed:
             row, column = np.divmod(skipping(u * (n - 1) + v - (v > u)), n - 1)

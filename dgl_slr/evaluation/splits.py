@@ -87,7 +87,7 @@ def split_links(
     links, labels = network.links, network.labels
     counts = _share("val", val, len(links)), _share("test", test, len(links))
     if links.time is None or time is False:
-        links = Links(links.num_nodes, **links.arrays() | {"time": None})
+        links = Links(links.num_nodes, links.ends, directed=links.directed, side=links.side, weight=links.weight)
         part = _at_random(links, *counts, connected, rng)
     elif connected:
         raise InputError("connected=True is for a random split, not for one by time")

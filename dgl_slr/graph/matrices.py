@@ -76,7 +76,7 @@ def _matrix_market(content: bytes, name: str | None, options: Options) -> Edges:
 
     # Network Repository writes the banner with one %.
     matrix = mmread(io.BytesIO(re.sub(rb"^[^%]*%+", b"%%", content, count=1)))
-    return sources.from_matrix(matrix, options, *(np.arange(1, size + 1) for size in matrix.shape))
+    return sources.from_matrix(matrix, options, *(range(1, size + 1) for size in matrix.shape))
 
 
 def _matlab(content: bytes, name: str | None, options: Options) -> Edges:

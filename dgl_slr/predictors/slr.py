@@ -85,7 +85,7 @@ class SLR(NeuralPredictor[SLRNet]):
         count, cuts = min(num_views, steps), []
         if links.time is not None and (cuts := periods(links, len(targets), count)):
             targets, held_out = np.split(np.argsort(links.time, kind="stable"), [len(targets)])
-            rng.shuffle(cuts)  # type: ignore[arg-type]
+            rng.shuffle(cuts)
         parts = (
             ((links[before], after) for before, after in cuts)
             if cuts

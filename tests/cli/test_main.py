@@ -45,7 +45,7 @@ def test_fit_then_recommend_equals_recommend_at_once(run):
     assert run("fit edges.csv -o new.model --seed 3")[:2] == (0, "")
     status, out, messages = run("recommend edges.csv -k 5 --seed 3")
     assert (status, len(table(out))) == (0, 5)
-    assert "34 nodes and 78 links" in messages
+    assert "34 nodes and 78 undirected links" in messages
     assert run("recommend new.model -k 5")[1] == out
 
 
@@ -88,6 +88,26 @@ def test_evaluate(run):
     assert (status, table(out)["auc"].item()) == (0, round(expected["auc"], 4))
 
 
+def test_kinds_features_and_answers(run, write, tmp_path):
+    write(
+        "from;to;calls;day\n" + "".join(f"{u};{v};{i},5;{i % 28 + 1}.3.2020\n" for i, (u, v) in enumerate(GRAPH.edges)),
+        "calls.csv",
+    )
+    write("id,team\n" + "".join(f"{node},t{i % 3}\n" for i, node in enumerate(GRAPH)), "teams.csv")
+    options = "--directed --weight calls --time day --features teams.csv"
+    assert run(f"fit calls.csv {options} --method slr:steps=3 --calibrate -o k.slr")[0] == 0
+    assert "directed, weighted, timed" in run("info k.slr")[1]
+    assert run("recommend k.slr --probability -o top.graphml")[0] == 0
+    written = nx.read_graphml(tmp_path / "top.graphml")
+    assert written.is_directed()
+    assert all(0 < chance < 1 for *_, chance in written.edges(data="probability"))
+    assert len(table(run("doubtful k.slr -k 4")[1])) == 4
+    assert "Common neighbours: 4" in run("explain m.slr =boss n33 --plot why.svg")[1]
+    assert "n33" in (tmp_path / "why.svg").read_text(encoding="utf-8")
+    assert run("evaluate edges.csv --methods katz --negatives hard --per-link 8 --report r.html")[0] == 0
+    assert "<title>Link prediction: edges.csv" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
 def test_info(run):
     assert "resource-allocation" in run("info")[1]
     assert "SLR(" in run("info m.slr")[1]
@@ -100,7 +120,7 @@ def test_a_data_set_by_name(data_folder, run):
 
 def test_a_notice_is_one_line(run, write):
     write("a,b\nb,c\nb,a\n", "dirty.csv")
-    assert run("info dirty.csv")[2].splitlines()[0].startswith("Note: Read 3 nodes")
+    assert run("info dirty.csv")[2].splitlines()[0].endswith("columns 0 and 1: merged 1 repeated edge.")
 
 
 @pytest.mark.parametrize(
@@ -116,6 +136,11 @@ def test_a_notice_is_one_line(run, write):
         ("fit edges.csv", "--output"),
         ("predict edges.csv edges.csv", "not a dgl_slr model"),
         ("evaluate edges.csv --test 20", "share"),
+        ("recommend edges.csv -o out.xlsx", "the formats are"),
+        ("recommend m.slr --directed", "fitted model"),
+        ("recommend m.slr --base-rate 5", "below 1"),
+        ("explain edges.csv n3 zed", "unknown node 'zed'"),
+        ("benchmark edges.csv --methods sael", "one of slr"),
         ("frobnicate", "No such command"),
     ],
 )

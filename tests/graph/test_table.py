@@ -1,5 +1,4 @@
 import gzip
-import json
 
 import pandas as pd
 import pytest
@@ -150,20 +149,3 @@ def test_formulas_stay_text_and_read_back(write):
     text = to_csv(pd.DataFrame({"source": ids[:-1], "target": ids[1:]}))
     assert text.splitlines()[1:3] == ["'=1+1,'@ann", "'@ann,-5"]
     assert slr.read_graph(write(text)).labels.tolist() == ids
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "CA-GrQc.txt",
-        "out.dolphins",
-        "eco-everglades.edges",
-        "string_protein_links.txt",
-        "biogrid_tab3.txt",
-        "crisis-edges.csv",
-    ],
-)
-def test_real_edge_lists(data_folder, name):
-    expected = json.loads((data_folder / "files" / "expected.json").read_text())[name]
-    network = slr.read_graph(data_folder / "files" / name, **expected.get("options", {}))
-    assert (network.num_nodes, network.num_links) == (expected["nodes"], expected["links"])

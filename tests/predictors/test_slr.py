@@ -117,7 +117,7 @@ def test_features_follow_ids():
         (np.where(np.arange(68).reshape(34, 2) == 11, np.nan, 1), "NaN for node 5, in column 1"),
         (sp.csr_array(np.full((34, 1), np.inf)), "infinite value for node 0"),
         ([["x"]] * 34, "matrix of numbers"),
-        (pd.DataFrame(np.ones((33, 2))), "node 33 has 0"),
+        (pd.DataFrame(np.ones((35, 2)), [*range(34), 5]), "node 5 has 2 rows"),
     ],
 )
 def test_bad_features(features, message):
