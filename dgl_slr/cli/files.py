@@ -15,7 +15,6 @@ from dgl_slr._files import PathLike, check_destination, user_path
 from dgl_slr.cli.options import Reading
 from dgl_slr.graph import formats, write
 from dgl_slr.graph.columns import endpoint_columns
-from dgl_slr.graph.links import Kind
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.sources import endpoints
 from dgl_slr.graph.values import row_name
@@ -25,11 +24,11 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def read_network(name: str, reading: Reading, like: Kind | None = None) -> Network:
-    """The graph in a file, or else the data set of that name. With `like`, it is read as that kind."""
+def read_network(name: str, reading: Reading, like: Network | None = None) -> Network:
+    """The graph in a file, or else the data set of that name. With `like`, it is read as that one was."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Notice)  # The summary holds it.
-        network = datasets.find(name, **(like.options() if like else {}) | reading)
+        network = datasets.find(name, **(like.options if like else {}) | reading)
     say(network.summary)
     return network
 
@@ -54,7 +53,7 @@ def read_pairs(path: Path, network: Network, reading: Reading) -> pd.DataFrame:
                 f"{row_name(table, unknown[0] // 2)} has the unknown node {ids.ravel().tolist()[unknown[0]]!r}. "
                 "To score new nodes, give an edge list that holds them with --graph"
             )
-    return pd.DataFrame(ids, columns=["source", "target"])
+    return network.link_table(network.pair_numbers(ids))
 
 
 def check_output(output: Path | None, *inputs: PathLike | None, table: bool = True) -> None:
@@ -67,10 +66,10 @@ def check_output(output: Path | None, *inputs: PathLike | None, table: bool = Tr
                 raise InputError(f"the output {output} is also an input; choose another name")
 
 
-def write_table(table: pd.DataFrame, output: Path | None, directed: bool = False) -> None:
+def write_table(table: pd.DataFrame, output: Path | None) -> None:
     if output is None:
         sys.stdout.buffer.write(write.to_csv(table).encode())
         sys.stdout.buffer.flush()
     else:
-        write.write_table(table, output, directed=directed)
+        write.write_table(table, output)
         say(f"Wrote {counted(len(table), 'row')} to {output}.")

@@ -80,9 +80,9 @@ def recommend(
         nodes = network.labels[~network.links.side]
     table = model.recommend(nodes, k, among=among or None, exhaustive=exhaustive or None, **against)
     if probability or base_rate:
-        table = models.with_probability(table, model, base_rate)
+        table = models.with_probability(table, model, network, base_rate)
         models.say_rate(model, base_rate)
-    files.write_table(table, output, network.links.directed)
+    files.write_table(table, output)
 
 
 @app.command()
@@ -131,13 +131,13 @@ def predict(
     predictor, of_graph = slr.load(model, device=device), {key: reading[key] for key in reading.keys() - Layout._fields}
     if of_graph and not graph:
         raise slr.InputError(f"--{min(of_graph)} describes the file given with --graph, but there is none")
-    other = files.read_network(graph, of_graph, predictor.network.links.kind) if graph else None
+    other = files.read_network(graph, of_graph, predictor.network) if graph else None
     table = files.read_pairs(pairs, other or predictor.network, reading)
     table["score"] = predictor.predict(table, graph=other, features=features)
     if probability or base_rate:
-        table = models.with_probability(table, predictor, base_rate)
+        table = models.with_probability(table, predictor, other or predictor.network, base_rate)
         models.say_rate(predictor, base_rate)
-    files.write_table(table, output, predictor.network.links.directed)
+    files.write_table(table, output)
 
 
 @app.command()
@@ -183,7 +183,7 @@ def doubtful(
 
     files.check_output(output, edges, features)
     model, against = models.obtain(edges, reading, features, method, seed, device)
-    files.write_table(model.doubtful(k, **against), output, model.network.links.directed)
+    files.write_table(model.doubtful(k, **against), output)
 
 
 @app.command()
@@ -192,7 +192,7 @@ def evaluate(
     edges: Graph,
     reading: Reading,
     methods: Annotated[
-        str | None, typer.Option(help="Separated by commas. By default slr and some heuristics.")
+        str | None, typer.Option("--methods", "--method", help="Separated by commas. By default slr and heuristics.")
     ] = None,
     test: Annotated[float, typer.Option(help="The share of links to hide: the latest, with --time.")] = 0.1,
     negatives: Negatives = "uniform",
@@ -228,7 +228,8 @@ def evaluate(
     if report:
         reports.write_page(report, network, split, models, features, Path(edges).name)
         files.say(f"Wrote the report to {report}.")
-    rows = [{"method": name, **slr.evaluate(model, split)} for name, model in models.items()]
+    hits = [k for k in (20, 50, 100) if k <= (split.test.per_link or len(split.test.neg))]
+    rows = [{"method": name, **slr.evaluate(model, split, hits=hits)} for name, model in models.items()]
     files.write_table(pd.DataFrame(rows).round(4), output)
 
 

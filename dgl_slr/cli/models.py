@@ -11,6 +11,7 @@ import pandas as pd
 from dgl_slr._errors import InputError, positive_number
 from dgl_slr.cli import files
 from dgl_slr.cli.options import Reading
+from dgl_slr.graph.network import Network
 from dgl_slr.predictors import Predictor, load
 from dgl_slr.predictors.registry import parse_method
 from dgl_slr.predictors.storage import is_model_file
@@ -27,10 +28,10 @@ def obtain(
                 f"--{'method' if method else next(iter(reading))} is for a graph, but {name} is a fitted model"
             )
         model = load(name, device=device)
-        other = files.read_network(graph, reading, model.network.links.kind) if graph else None
+        other = files.read_network(graph, reading, model.network) if graph else None
         return model, {"graph": other, "features": features}
     model, network = parse_method(method or "slr", seed=seed, device=device), files.read_network(name, reading)
-    other = files.read_network(graph, reading, network.links.kind) if graph else None
+    other = files.read_network(graph, reading, network) if graph else None
     known = other or network
     known.node_numbers(ids, known.find_nodes(ids) < 0)
     return model.fit(network, features), {
@@ -44,8 +45,9 @@ def check_rate(base_rate: float | None) -> None:
         positive_number("--base-rate", base_rate, below=1)
 
 
-def with_probability(table: pd.DataFrame, model: Predictor, base_rate: float | None) -> pd.DataFrame:
-    return table.assign(probability=model.probabilities(table["score"].to_numpy(), base_rate))
+def with_probability(table: pd.DataFrame, model: Predictor, network: Network, base_rate: float | None) -> pd.DataFrame:
+    possible = network.links.could_link(network.pair_numbers(table))
+    return table.assign(probability=model.probabilities(table["score"].to_numpy(), base_rate) * possible)
 
 
 def say_rate(model: Predictor, base_rate: float | None) -> None:

@@ -112,6 +112,7 @@ def _accuracy(split: Split, models: Mapping[str, Predictor]) -> str:
         f"<h2>How well hidden links are found</h2><p>{len(hidden):,} {which} links were hidden, and each method "
         f"saw only the rest. AUC is the chance that a hidden link outscores one of {len(test.neg):,} others: "
         "0.5 is guessing. Precision at k is the share of hidden links in the top k of all non-links.</p>"
+        + "<p><b>So few hidden links make every figure here a rough one.</b></p>" * (len(hidden) < 100)
         + _table(pd.DataFrame(rows))
         + _figures([
             (plot.precision_at_k(found), "Precision of the top suggestions."),

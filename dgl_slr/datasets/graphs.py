@@ -13,8 +13,9 @@ import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike, user_path
+from dgl_slr.graph.build import Options
 from dgl_slr.graph.convert import as_network, read_graph
-from dgl_slr.graph.links import Kind, Links, first_edges
+from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.network import Network
 
 BASE_URL = "https://raw.githubusercontent.com/LeiCaiwsu/LGLP/dd99d26ea1ad0ab9571d55086b4399cb91915388/LGLP/Python/data/"
@@ -68,7 +69,7 @@ def find(name: PathLike, **options: Any) -> Network:
     if user_path(name).exists() or name == "-":
         return read_graph(name, **options)
     if str(name).lower() in map(str.lower, NAMES):
-        return as_network(load(str(name)), **{key: options[key] for key in options.keys() & Kind().options()})
+        return as_network(load(str(name)), **{key: options[key] for key in options.keys() & Options._fields})
     hint = "" if Path(name).suffix else f", and no data set of that name ({', '.join(NAMES)})"
     raise InputError(f"{name}: there is no such file{hint}")
 

@@ -17,7 +17,7 @@ from dgl_slr.graph.network import Network
 from dgl_slr.graph.values import numbers, row_name
 
 MAX_CATEGORIES = 1000
-_MISSING = ["", "-", "?", "na", "n/a", "nan", "null", "none", *map(str.lower, FAILED_CELLS)]
+_MISSING = ["", "-", "?", ".", "na", "n/a", "nan", "null", "none", *map(str.lower, FAILED_CELLS)]
 _ID_NAMES = (["id"], ["node"], ["node", "id"], ["name"], ["label"])
 
 # For each column its "name", and its "categories" or else the "fill" of missing numbers and whether to "flag" them.
@@ -25,12 +25,17 @@ Schema = list[dict[str, Any]]
 
 
 def read_features(
-    path: PathLike, *, key: Column | None = None, sep: str | None = None, sheet: str | None = None
+    path: PathLike,
+    *,
+    key: Column | None = None,
+    sep: str | None = None,
+    sheet: str | None = None,
+    nodes: Network | None = None,
 ) -> pd.DataFrame:
     """A table of node features as a DataFrame indexed by id, from delimited text, xlsx or Parquet.
 
     The header is the first full row. A column of numbers becomes floats, and any other stays text. An empty cell
-    is missing, as are `NA`, `n/a`, `null`, `none`, `-` and `?`.
+    is missing, as are `NA`, `n/a`, `null`, `none`, `-`, `.` and `?`.
 
     Parameters
     ----------
@@ -38,12 +43,13 @@ def read_features(
         The column of ids. By default the one called id, node, name or label, or else the first.
     sep, sheet
         As in `read_graph`.
+    nodes : Network, optional
+        Of several such columns, take the one that holds most of its ids.
     """
     with formats.naming(path):
         cells = formats.read_cells(path, formats.Layout(sep=sep, sheet=sheet))
         table = cells.rows if cells.has_header else cells.below_first_full_row()
-        named = [i for usual in _ID_NAMES for i, name in enumerate(table.columns) if words(name) == usual]
-        at = [*named, 0][0] if key is None else position(table, key)
+        at = _key_column(table, nodes) if key is None else position(table, key)
         ids, columns = table.iloc[:, at], {}
         if table.empty or table.shape[1] < 2:
             raise InputError("a table of features needs a header, a column of ids and at least one more")
@@ -52,9 +58,22 @@ def read_features(
         for i, name in enumerate(table.columns):
             if name in columns:
                 raise InputError(f"two columns are called {name!r}")
-            if i != at:
+            if i != at and words(name) != ["id"]:
                 columns[name] = table.iloc[:, i].to_numpy() if cells.has_header else _typed(table.iloc[:, i])
     return pd.DataFrame(columns, index=pd.Index(ids.to_numpy(object), name=ids.name))
+
+
+def _named_keys(table: pd.DataFrame) -> list[int]:
+    """The columns that are named as ids are, and hold no value twice. A label that repeats is a class."""
+    named = [i for usual in _ID_NAMES for i, name in enumerate(table.columns) if words(name) == usual]
+    return [i for i in named if table.iloc[:, i].is_unique or words(table.columns[i]) != ["label"]]
+
+
+def _key_column(table: pd.DataFrame, nodes: Network | None) -> int:
+    keys = [*_named_keys(table), 0]
+    return (
+        keys[0] if nodes is None else max(keys, key=lambda i: (nodes.find_nodes(table.iloc[:, i].unique()) >= 0).sum())
+    )
 
 
 def _typed(cells: pd.Series) -> np.ndarray:
@@ -64,12 +83,20 @@ def _typed(cells: pd.Series) -> np.ndarray:
     if 0 < text.sum() <= 0.1 * (~missing).sum() and len(np.unique(parsed[~text & ~missing])) > 20:
         row = int(text.argmax())
         raise InputError(f"{row_name(cells, row)} has {cells.iloc[row]!r} in {cells.name!r}, a column of numbers")
+    if 0 < text.sum() < 0.5 * (~missing).sum():
+        notice(
+            f"Took the feature {cells.name!r} as categories, since it holds {cells[text].iloc[0]!r} among its numbers."
+        )
     is_code = cells.str.match(r"0\d").any()  # Such as a postcode.
     return cells.mask(missing).to_numpy(object, na_value=None) if text.any() or is_code else parsed
 
 
 def by_node(table: pd.DataFrame, network: Network) -> pd.DataFrame:
     """The table's rows in the order of the nodes. A node without a row has only missing values."""
+    # A table straight from `pd.read_csv` has row numbers for an index, and its ids in a column.
+    if table.index.name is None and table.index.dtype.kind == "i" and _named_keys(table):
+        key = table.columns[_key_column(table, network)]
+        table = table.set_index(key) if (network.find_nodes(table[key]) >= 0).any() else table
     found = np.stack([network.find_nodes(table.index, side) for side in (0, 1)])
     if (both := (found.min(axis=0) >= 0) & (found[0] != found[1])).any():
         raise InputError(
@@ -134,7 +161,7 @@ def encode(table: pd.DataFrame, schema: Schema) -> sp.csr_array:
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
-    return cells.astype(object).map(lambda cell: str(cell).strip().casefold(), na_action="ignore")
+    return cells.astype(object).map(lambda cell: str(cell).strip().casefold().removesuffix(".0"), na_action="ignore")
 
 
 def _as_numbers(cells: pd.Series) -> np.ndarray:

@@ -94,6 +94,7 @@ def split_links(
     else:
         links, labels, part = _by_time(links, labels, *counts)
     train = Network(links[np.flatnonzero(part == _TRAIN)], labels)
+    train.columns = {name: column for name, column in network.columns.items() if getattr(links, name) is not None}
     order = np.random.default_rng(seed).permutation(len(links))
 
     def holdout(which: int) -> Holdout:

@@ -57,6 +57,8 @@ def build(edges: Edges, options: Options) -> Network:
     both_ways = edges.directed and not options.directed and side is None
     proper = ends[ends[:, 0] != ends[:, 1]] if both_ways else ends
     distinct = len(pd.unique(pair_keys(proper, len(labels), directed=True))) if both_ways else len(links)
+    if both_ways and links.weight is not None and distinct == 2 * len(links):
+        links.weight /= 2
     if repeats := len(ends) - num_loops - distinct:
         changes.append(f"merged {counted(repeats, 'repeated edge')}")
     if num_loops:
@@ -73,6 +75,7 @@ def build(edges: Edges, options: Options) -> Network:
     origin += "".join(f", with {name}s from {label!r}" for name, label in names.items())
     network = Network(links, labels)
     network.changes = changes
+    network.columns = {name: label if isinstance(label, str) else columns[name] for name, label in names.items()}
     network.summary = f"Read {network.describe()}{origin}{': ' * bool(changes)}{'; '.join(changes)}."
     return network
 

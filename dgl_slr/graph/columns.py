@@ -22,7 +22,7 @@ _ROLES = {"weight": ("weight", "weights"), "time": ("time", "timestamp", "time s
 _OPPOSITES = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "tgt"), ("src", "dest"),
     ("source", "destination"), ("origin", "destination"), ("head", "tail"), ("sender", "receiver"),
-    ("sender", "recipient"), ("start", "end"), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"),
+    ("sender", "recipient"), ("bait", "prey"), ("start", "end"), ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"),
 ]  # fmt: skip
 _NODE_WORDS = {"node", "id", "name", "vertex", "user", "person", "author", "protein", "gene", "interactor", "label"}
 _NUMBER = re.compile(r"[+-]?(\d[\d., \u00a0]*|[.,]\d+)([eE][+-]?\d+)?")
@@ -82,27 +82,34 @@ def endpoint_columns(
         return chosen
     if table.shape[1] < 2:
         raise InputError(f"an edge list needs two columns, but this one has {table.shape[1]}")
-    named = _named_endpoints(list(table.columns))
-    if len(named) == 1:
+    named, sample = _named_endpoints(list(table.columns)), table.iloc[:: len(table) // 50_000 + 1].astype(str)
+    if len(named) == 1 and not _says_where_from(sample, *named[0]):
         return named[0]
-    others = [
-        i for i in range(table.shape[1]) if table.shape[1] == 2 or i not in (*taken, named_column(table, "weight"))
-    ]
-    if (
-        others == [0, 1]
-        or (taken and len(others) == 2)
-        or (
-            not named
-            and len(others) > 1
-            and _starts_with_endpoints(table.iloc[:: len(table) // 50_000 + 1, others].astype(str))
-        )
-    ):
+    row_ids = [0] * (words(table.columns[0]) in ([], ["unnamed", "0"], ["index"]) and sample.iloc[:, 0].is_unique)
+    spoken_for = (*taken, *row_ids, named_column(table, "weight")) if table.shape[1] > 2 else ()
+    others = [i for i in range(table.shape[1]) if i not in spoken_for]
+    if others == [0, 1] or (len(others) == 2 and (taken or row_ids)):
         return others[0], others[1]
+    numeric = sample.iloc[:50, 1:].map(is_number).all(axis=None)
+    # The first two columns of a matrix would pass for the ends of very few links.
+    cells_of_a_matrix = numeric and len(others) > 3 and sample.iloc[:, :2].isin(["0", "0.0"]).mean().min() > 0.25
+    if not named and len(others) > 1 and not cells_of_a_matrix and _starts_with_endpoints(sample.iloc[:, others]):
+        return others[0], others[1]
+    likely = "; ".join("{!r} and {!r}".format(*table.columns[list(pair)]) for pair in named[:6])
     raise InputError(
         f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
         "Name two with source= and target= (--source and --target on the command line)"
-        + (', or pass format="matrix" if it is a matrix' if table.iloc[0].map(is_number).sum() > 3 else "")
+        + (
+            f". These belong together: {likely}"
+            if named[1:]
+            else ', or pass format="matrix" if it is a matrix' * bool(numeric)
+        )
     )
+
+
+def _says_where_from(sample: pd.DataFrame, source: int, target: int) -> bool:
+    """Whether a column called source may name a database, as in `drug, target, source`."""
+    return 0 < target < source and not sample.iloc[:, source].isin(sample.iloc[:, target]).any()
 
 
 def _listing(table: pd.DataFrame) -> str:

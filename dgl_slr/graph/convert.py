@@ -18,6 +18,7 @@ from dgl_slr.graph.build import Edges, Options, build
 from dgl_slr.graph.columns import Column
 from dgl_slr.graph.network import Network
 
+_PLACEHOLDERS = ["-", "?", "na", "n/a", "nan", "null", "none", "total", "all"]
 _ACCEPTED = "a Network, DGLGraph, networkx graph, scipy sparse matrix, DataFrame, list of pairs or file path"
 
 
@@ -117,7 +118,8 @@ def _announced(network: Network) -> Network:
 
 
 def _noting_lookalikes(edges: Edges) -> Edges:
-    """Ids stay as typed, so say when two differ only in letter case, Unicode form or a trailing `.0`."""
+    """Ids stay as typed, so say when two differ only in letter case, Unicode form or a trailing `.0`, and
+    when one looks like a missing value."""
     if (labels := edges.labels).inferred_type == "string":
         plain = pd.Index(
             [unicodedata.normalize("NFKC", label).casefold().removesuffix(".0") for label in labels], object
@@ -127,4 +129,6 @@ def _noting_lookalikes(edges: Edges) -> Edges:
             edges.notes.append(
                 f"kept {counted(len(again), 'id')} apart from a lookalike, such as {second!r} from {first!r}"
             )
+        if len(odd := labels[plain.isin(_PLACEHOLDERS)]):
+            edges.notes.append(f"kept {odd[0]!r} as a node, though it may stand for none")
     return edges

@@ -59,11 +59,21 @@ def _from_disk(read: Callable[[str], Any], content: bytes) -> Any:
         return read(str(Path(folder) / "graph"))
 
 
+def _from_igraph(graph: Any) -> Any:
+    if "weight" in graph.es.attributes():  # Where an edge has none, igraph puts NaN.
+        graph.es["weight"] = [1 if pd.isna(weight) else weight for weight in graph.es["weight"]]
+    return graph.to_networkx()
+
+
+def _turned(lines: str) -> str:
+    return re.sub(r"(?m)^\s*(\d+)\s+(\d+)", r"\2 \1", lines)
+
+
 def _gml(content: bytes) -> Edges:
     import igraph
     import networkx as nx
 
-    graph = _from_disk(igraph.Graph.Read_GML, content.decode("utf-8-sig").encode()).to_networkx()
+    graph = _from_igraph(_from_disk(igraph.Graph.Read_GML, content.decode("utf-8-sig").encode()))
     for _, data in graph.nodes(data=True):
         data.update({key: html.unescape(value) for key, value in data.items() if isinstance(value, str)})
     return _named(nx.relabel_nodes(graph, {node: int(number) for node, number in graph.nodes(data="id")}))
@@ -73,11 +83,14 @@ def _pajek(content: bytes) -> Edges:
     import igraph
     import networkx as nx
 
-    read = _from_disk(igraph.Graph.Read_Pajek, content.decode("utf-8-sig").encode() + b"\n")
+    text = content.decode("utf-8-sig") + "\n"
+    if re.search(r"(?im)^\*arcs\s+\d", text):  # igraph would give the whole file the kind of its last section.
+        text = re.sub(r"(?im)^\*edges\b.*\n((?:[^*].*\n)*)", lambda part: f"*Arcs\n{part[1]}{_turned(part[1])}", text)
+    read = _from_disk(igraph.Graph.Read_Pajek, text.encode())
     for ours, theirs in (("label", "id"), ("bipartite", "type")):
         if theirs in read.vs.attributes():
             read.vs[ours] = read.vs[theirs]
-    return _named(nx.relabel_nodes(read.to_networkx(), lambda node: node + 1))
+    return _named(nx.relabel_nodes(_from_igraph(read), lambda node: node + 1))
 
 
 def _sif(content: bytes) -> Edges:
@@ -86,6 +99,10 @@ def _sif(content: bytes) -> Edges:
     lines = csv.reader(text.splitlines(), delimiter="\t" if "\t" in text else " ")
     for line, fields in enumerate(lines, 1):
         cells = [cell.strip() for cell in fields if cell.strip()]
+        if not cells or re.match(r"#(\s|$)|PARTICIPANT_A$", cells[0]):
+            continue
+        if len(cells) == 1 and len(cells[0].split()) > 2:
+            raise InputError(f"line {line} is separated by spaces, but other lines by tabs")
         if len(cells) == 2:
             raise InputError(f"line {line} has two fields, but SIF needs a node, a relation and its partners")
         alone += cells * (len(cells) == 1)

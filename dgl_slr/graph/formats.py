@@ -33,7 +33,7 @@ _OPENINGS = {  # For standard input, and files without a telling name.
     rb"(Creator[^\n]*|Version[^\n]*|\s)*graph\s*\[": "gml",
     rb"(%[^\n]*|\s)*\*(?i:network|vertices)\s": "pajek",
 }
-_UNREAD = ("json", "xls", "ods", "xml", "zip", "bz2", "xz", "pkl", "pickle", "npy", "dot", "pdf")
+_UNREAD = ("json", "xls", "ods", "xml", "zip", "bz2", "xz", "pkl", "pickle", "npy", "dot", "pdf", "html", "slr")
 
 
 class Layout(NamedTuple):
@@ -76,7 +76,9 @@ def read_edges(path: PathLike, format: str | None, layout: Layout, options: Opti
         edges = sources.from_table(cells.table(layout.header, names), options, layout.source, layout.target)
         # SNAP and KONECT say in their first comments what the graph is.
         edges.sides = bool(re.match(r"%\s*bip\b", cells.preamble))
-        edges.directed = bool(re.search(r"\b(directed|asym)\b", cells.preamble, re.IGNORECASE)) or None
+        edges.directed = (
+            edges.directed or bool(re.search(r"\b(directed|asym)\b", cells.preamble, re.IGNORECASE)) or None
+        )
         edges.notes = cells.notes
         return edges
     if any(value is not None for value in layout[:4]):
@@ -129,7 +131,9 @@ def _reading(kind: str) -> Iterator[None]:
 def _cells(content: bytes, kind: str, layout: Layout, is_id: Callable[[str], bool] | None) -> table.Cells:
     if kind == "parquet":
         frame = pd.read_parquet(io.BytesIO(content))
-        frame = frame.reset_index() if any(frame.index.names) else frame
+        if len(frame) == frame.shape[1] > 3 and set(map(str, frame.index)) == set(map(str, frame.columns)):
+            return table.Cells(frame.rename(index=str, columns=str), has_header=True)  # A matrix.
+        frame = frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind != "i" else frame
         return table.Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), has_header=True)
     if kind == "xlsx":
         return table.Cells(_sheet(content, layout.sheet))

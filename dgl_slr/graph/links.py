@@ -22,10 +22,6 @@ class Kind(NamedTuple):
     weighted: bool = False
     timed: bool = False
 
-    def options(self) -> dict[str, Any]:
-        """What makes `read_graph` or `as_network` give this kind."""
-        return dict(zip(("directed", "bipartite", "weight", "time"), self, strict=True))
-
     def __str__(self) -> str:
         return ", ".join(name for name, holds in zip(self._fields, self, strict=True) if holds) or "undirected"
 
@@ -203,8 +199,12 @@ class Links:
 
     def is_new(self, pairs: np.ndarray) -> np.ndarray:
         """Which pairs could be links but are not."""
+        return (self.find(pairs) < 0) & self.could_link(pairs)
+
+    def could_link(self, pairs: np.ndarray) -> np.ndarray:
+        """Which pairs are two nodes, and on two sides if there are sides."""
         apart = pairs if self.side is None else self.side[pairs]
-        return (self.find(pairs) < 0) & (apart[:, 0] != apart[:, 1])
+        return apart[:, 0] != apart[:, 1]
 
     def checked_pairs(self, pairs: Any) -> np.ndarray:
         """A tensor, array or list of pairs of node numbers as int64 [n, 2]. The kernels do not check bounds."""

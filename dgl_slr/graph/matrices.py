@@ -15,6 +15,7 @@ from dgl_slr._errors import InputError
 from dgl_slr.graph import sources, values
 from dgl_slr.graph.build import Edges, Options
 from dgl_slr.graph.columns import is_number, opposed_columns
+from dgl_slr.graph.links import Links
 
 _MAX_TITLE_ROWS = 30
 _NO_LINK = ["", "-", "NA", "NaN", "nan"]
@@ -34,7 +35,7 @@ def from_cells(rows: pd.DataFrame, options: Options, must: bool) -> Edges | None
     """The matrix in a table of text, or None if it is no matrix.
 
     It is one if the row labels are the column labels, if the corner above the row labels is empty and the rest
-    is zeros and ones, or if it has no labels and is square with a diagonal of zeros or only zeros and ones.
+    is zeros and ones, or if it has no row labels and is square with a diagonal of zeros or only zeros and ones.
     """
     if not must and (rows.shape[1] < 3 or len(rows) > 10_000 * (rows.shape[1] - 3) + _MAX_TITLE_ROWS):
         return None
@@ -44,20 +45,23 @@ def from_cells(rows: pd.DataFrame, options: Options, must: bool) -> Edges | None
     head, ids = grid.iloc[0].tolist(), grid.iloc[1:, 0].tolist()
     columns = head[:-1] if head[0] and not head[-1] else head[1:]  # R leaves the corner out.
     square = len(ids) == len(columns) and set(ids) == set(columns) and len(set(ids)) == len(ids)
-    bare = (
-        all(map(is_number, head)) and (grid.shape[0] == grid.shape[1] > 3 or (must and "0" in head[1:])) and not square
-    )
+    headed = grid.shape[0] == grid.shape[1] + 1 > 3 and len(set(head)) == len(head) and all(map(is_number, ids))
+    if headed and (
+        must or (np.diagonal(grid.iloc[1:]) == "0").all() or grid.iloc[1:].isin(["0", "1", "0.0", "1.0"]).all(axis=None)
+    ):
+        return sources.from_matrix(_entries(grid.iloc[1:], True), options, head, head)
+    sized = grid.shape[0] == grid.shape[1] > 3 or (must and "0" in head[1:])
+    bare = sized and all(map(is_number, head)) and not square
     if not (
         must or square or bare or ("" in (head[0], head[-1]) and len(columns) > 2 and not opposed_columns(columns))
     ):
         return None
     body = grid if bare else grid.iloc[1:, 1:]
-    cells = pd.Series(body.to_numpy(object).ravel(), body.index.repeat(body.shape[1]))
-    entries = values.numbers(cells.mask(cells.isin(_NO_LINK), "0")).reshape(body.shape)
+    entries = _entries(body, False)
     plain = np.isin(entries, (0, 1)).all()
     if not (must or plain or (square and np.isfinite(entries).mean() > 0.5) or (bare and not entries.diagonal().any())):
         return None
-    values.weights(cells.where(~np.isfinite(entries.ravel()) | (entries.ravel() < 0), "0"))
+    _entries(body, True)
     if bare:
         return sources.from_matrix(entries, options)
     for labels in (ids, columns):
@@ -69,6 +73,12 @@ def from_cells(rows: pd.DataFrame, options: Options, must: bool) -> Edges | None
         odd = next(label for label in ids + columns if label not in shared)
         raise InputError(f"{odd!r} labels a row or a column but not both; if these are two sides, pass bipartite=True")
     return sources.from_matrix(entries, options, ids, columns)
+
+
+def _entries(body: pd.DataFrame, strict: bool) -> np.ndarray:
+    """The cells as numbers. One that is no weight is NaN, or if `strict` an error that names its line."""
+    cells = pd.Series(body.to_numpy(object).ravel(), body.index.repeat(body.shape[1]))
+    return (values.weights if strict else values.numbers)(cells.mask(cells.isin(_NO_LINK), "0")).reshape(body.shape)
 
 
 def _matrix_market(content: bytes, name: str | None, options: Options) -> Edges:
@@ -90,21 +100,28 @@ def _numpy(content: bytes, name: str | None, options: Options) -> Edges:
     arrays = np.load(io.BytesIO(content), allow_pickle=False)
     if {"format", "shape", "data"} <= set(arrays):
         return sources.from_matrix(sp.load_npz(io.BytesIO(content)), options)
+    if "adj_indptr" in arrays:
+        parts = tuple(arrays[f"adj_{part}"] for part in ("data", "indices", "indptr"))
+        return sources.from_matrix(sp.csr_array(parts, (len(parts[2]) - 1,) * 2), options)
     return _from_arrays(dict(arrays), name, options)
 
 
 def _from_arrays(arrays: dict[str, Any], name: str | None, options: Options) -> Edges:
-    """A matrix, or a dense list of edges: [edges, 2] or [2, edges]."""
+    """A matrix, or a dense list of edges: [2, edges], [edges, 2], or [edges, 3] with weights."""
     array = arrays[choose([key for key, value in arrays.items() if getattr(value, "ndim", 0) == 2], name, _USUAL_NAMES)]
-    if sp.issparse(array) or 2 not in array.shape:
+    weighted = not sp.issparse(array) and array.shape[1] == 3 != len(array) and array.max() > 1
+    if sp.issparse(array) or not (2 in array.shape or weighted):
         return sources.from_matrix(array, options)
-    ends = array if array.shape[1] == 2 else array.T
-    if "num_nodes" in arrays:
-        return sources.from_matrix(
-            sp.coo_array((np.ones(len(ends), bool), ends.T), (int(arrays["num_nodes"]),) * 2), options
-        )
-    whole = ends.dtype.kind == "f" and (ends == ends.round()).all()
-    return sources.from_table(pd.DataFrame(ends.astype(np.int64) if whole else ends), options)
+    rows = array if array.shape[1] in (2, 3) and len(array) != 2 else array.T
+    if (rows[:, :2] % 1).any():
+        raise InputError("the array of edges holds fractions where it should hold nodes")
+    table = pd.DataFrame(rows[:, :2].astype(np.int64), columns=["source", "target"]).rename_axis("edge")
+    if (weights := rows[:, 2] if weighted else arrays.get("edge_weight")) is not None:
+        table["weight"] = weights
+    if "num_nodes" not in arrays:
+        return sources.from_table(table, options)
+    ends = Links(int(arrays["num_nodes"]), rows[:0, :2]).checked_pairs(table.iloc[:, :2])
+    return Edges(ends, pd.RangeIndex(int(arrays["num_nodes"])), table.iloc[:, 2:], directed=True)
 
 
 READERS = {"mtx": _matrix_market, "mat": _matlab, "npz": _numpy}

@@ -60,6 +60,7 @@ class Network:
         self.links = links
         self.labels = pd.RangeIndex(links.num_nodes) if labels is None else labels
         self.changes: list[str] = []
+        self.columns: dict[str, Any] = {}  # Where the "weight" and the "time" were read from.
         self.summary = f"Read {self.describe()}."
 
     def __repr__(self) -> str:
@@ -72,6 +73,11 @@ class Network:
             counted(self.num_nodes, "node") if side is None else f"{(~side).sum():,} + {counted(side.sum(), 'node')}"
         )
         return f"{nodes} and {counted(self.num_links, f'{self.links.kind} link')}"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What makes `read_graph` or `as_network` read another graph as this one was read."""
+        return dict(zip(("directed", "bipartite", "weight", "time"), self.links.kind, strict=True)) | self.columns
 
     @property
     def undirected(self) -> Network:
@@ -157,9 +163,22 @@ class Network:
             more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
             raise InputError(
                 f"unknown node {', '.join(map(repr, unknown[:3]))}{more}: not among the graph's "
-                f"{counted(self.num_nodes, 'node')}. To score new nodes, pass a graph that holds them"
+                f"{counted(self.num_nodes, 'node')}. {self._hint(unknown[0])}"
             )
         return numbers
+
+    def _hint(self, unknown: Any) -> str:
+        start = str(unknown).casefold()
+        alike = [
+            label for label in self.ids[:1_000_000] if isinstance(label, str) and label.casefold().startswith(start)
+        ]
+        return f"Did you mean {min(alike, key=len)!r}?" if alike else "To score new nodes, pass a graph that holds them"
+
+    def link_table(self, pairs: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+        """Pairs of node numbers as the columns source and target. Its `attrs` tell `write_table` the graph's kind."""
+        table = pd.DataFrame(dict(zip(SIDES, self.pair_labels(pairs).T, strict=True)) | columns)
+        table.attrs = {"directed": self.links.directed, "reuses_ids": self.reuses_ids}
+        return table
 
     def pair_numbers(self, pairs: Any) -> np.ndarray:
         """Node numbers [n, 2] for a list, array, tensor or DataFrame with one pair of ids a row."""

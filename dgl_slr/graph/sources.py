@@ -37,6 +37,9 @@ def endpoints(table: pd.DataFrame, columns: tuple[int, int]) -> tuple[np.ndarray
     if missing.any():
         row, side = np.argwhere(missing)[0]
         raise InputError(f"{row_name(table, row)} has no node in column {table.columns.tolist()[columns[side]]!r}")
+    if ids.inferred_type == "string" and (broken := np.asarray(ids.str.contains("\n"), bool)).any():
+        row = int(broken[codes].any(axis=1).argmax())
+        raise InputError(f"{row_name(table, row)} has an id that runs over several lines; is a quote left open?")
     numbers, order = pd.factorize(codes.ravel())
     return numbers.reshape(-1, 2), id_index(ids.to_numpy()[order])
 
@@ -46,6 +49,10 @@ def from_table(
 ) -> Edges:
     if table.empty:
         raise InputError("the table is empty: it has no links")
+    if source is None and len(table) == table.shape[1] > 2 and set(table.index) == set(table.columns):
+        numeric = all(dtype.kind in "fiub" for dtype in table.dtypes)
+        if numeric and (not isinstance(table.index, pd.RangeIndex) or len(table) > 3):
+            return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
     others = [position(table, given) for given in options[:2] if given is not None and not isinstance(given, bool)]
     columns = endpoint_columns(table, source, target, others)
     return Edges(*endpoints(table, columns), table, columns)
@@ -85,10 +92,9 @@ def two_sided(ends: np.ndarray, first: pd.Index, second: pd.Index, table: pd.Dat
 def from_networkx(graph: Any) -> Edges:
     number, rows = {node: i for i, node in enumerate(graph)}, list(graph.edges(data=True))
     ends = np.array([(number[u], number[v]) for u, v, _ in rows], np.int64).reshape(-1, 2)
+    usual = {"weight": 1} | graph.graph.get("edge_default", {})
     names = dict.fromkeys(name for *_, data in rows for name in data)
-    table = _attributes(
-        {name: [data.get(name, 1 if name == "weight" else None) for *_, data in rows] for name in names}, len(rows)
-    )
+    table = _attributes({name: [data.get(name, usual.get(name)) for *_, data in rows] for name in names}, len(rows))
     marks = [str(mark).lower().removesuffix(".0") for _, mark in graph.nodes(data="bipartite")]
     sides = np.array(marks) == max(marks) if set(marks) in ({"0", "1"}, {"false", "true"}) else False
     return Edges(ends, id_index(graph), table, directed=graph.is_directed(), sides=sides)

@@ -71,11 +71,15 @@ class Cells:
         """The table of a file that always has a header, which titles cannot be as wide as."""
         if self.rows.empty:
             raise InputError("the file is empty")
-        filled = self.rows.iloc[:_SAMPLE_LINES].ne("").to_numpy(bool).sum(axis=1)
-        top = int(np.argmax(filled >= max(filled.max() - 1, 2)))
+        filled = self.rows.iloc[:_SAMPLE_LINES].ne("").to_numpy(bool)
+        width, above = int(filled.sum(axis=1).max()), _cells(self.preamble.rpartition("\n")[2].lstrip("#%"), self.sep)
+        if len(above) == self.rows.shape[1] and not re.match(r"[#%]+\s", self.preamble.rpartition("\n")[2]):
+            return _below_header(self.rows, above, self.sep)
+        # pandas leaves the corner empty, and R, which separates with spaces or tabs, leaves it out.
+        short = (filled.sum(axis=1) == width - 1) & (~filled[:, 0] | (self.sep in " \t" and width > 2))
+        top = int(np.argmax(short | (filled.sum(axis=1) == width)))
         columns = self.rows.iloc[top].tolist()
-        if not columns[-1] and columns[0] and self.rows.iloc[top + 1 :, -1].ne("").any():
-            columns = ["", *columns[:-1]]  # R leaves the corner out.
+        columns = ["", *columns[:-1]] if short[top] and columns[0] and not columns[-1] else columns
         return _below_header(self.rows.iloc[top + 1 :], columns, self.sep)
 
 
@@ -191,8 +195,8 @@ def _parse(text: str, sep: str) -> pd.DataFrame:
 
 def _below_header(rows: pd.DataFrame, columns: list[str], sep: str) -> pd.DataFrame:
     """Name the columns, and drop empty ones and copies of the header, which joined files have."""
-    if len(rows) > 1 and re.fullmatch(r"(grand )?total:?", rows.iloc[-1, 0], re.IGNORECASE):
-        raise InputError(f"line {rows.index[-1]} looks like a row of totals; remove it, or if it is a link, move it up")
+    if len(rows) > 1 and re.fullmatch(r"(grand )?total:?|(source|note)s?: .*", rows.iloc[-1, 0], re.IGNORECASE):
+        raise InputError(f"line {rows.index[-1]} looks like a row of totals or a footer; remove it, or move it up")
     if not columns:
         rows = rows.loc[:, rows.ne("").any().to_numpy(bool)] if len(rows) else rows
         return rows.set_axis(range(rows.shape[1]), axis=1)

@@ -26,18 +26,29 @@ def numbers(cells: pd.Series) -> np.ndarray:
     texts = pd.Series(distinct).astype("string[pyarrow]").str.replace("[\\s\u00a0\u202f]", "", regex=True)
     texts = texts.str.replace("\u2212", "-")
     with_comma = texts[texts.str.contains(",") & texts.str.fullmatch(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?")]
+    # A fixed number of decimals would give 950 a point too, and a free number would not end 1.200 with zeros.
+    dotted = texts[texts.str.contains(".", regex=False)]
+    if (
+        not len(with_comma)
+        and dotted.str.fullmatch(_GROUPED.format(r"\.", ",")).all()
+        and dotted.str.endswith("0").any()
+        and texts.str.fullmatch(r"\d+").any()
+    ):
+        raise _doubtful_mark(cells, codes == dotted.index[0])
     if len(with_comma):
         thousands = with_comma.str.fullmatch(_GROUPED.format(",", r"\.")).all()
         if thousands and not texts.str.contains(r"\d\.\d|,\d+,").any():
-            row = int(np.argmax(codes == with_comma.index[0]))
-            raise InputError(
-                f"{row_name(cells, row)} has {cells.iloc[row]!r}, whose comma may mark decimals or thousands"
-            )
+            raise _doubtful_mark(cells, codes == with_comma.index[0])
         grouped = texts.str.fullmatch(_GROUPED.format(r"\.", ","))
         texts = texts if thousands else texts.mask(grouped, texts.str.replace(".", "", regex=False))
         texts = texts.str.replace(",", "" if thousands else ".")
     parsed = pd.to_numeric(texts.str.removesuffix("%"), errors="coerce").to_numpy(float, na_value=np.nan)
     return np.append(parsed / np.where(texts.str.endswith("%"), 100, 1), np.nan)[codes]
+
+
+def _doubtful_mark(cells: pd.Series, where: np.ndarray) -> InputError:
+    row = int(where.argmax())
+    return InputError(f"{row_name(cells, row)} has {cells.iloc[row]!r}, whose mark may be for decimals or thousands")
 
 
 def weights(cells: pd.Series) -> np.ndarray:
@@ -74,24 +85,25 @@ def times(cells: pd.Series) -> np.ndarray:
     else:
         codes, distinct = pd.factorize(cells)
         texts = pd.Series(distinct).astype(str)
+        if texts.str.fullmatch(r"(0?[1-9]|1[0-2])[./-](19|20)\d\d").all():  # A month and a year.
+            texts = texts.str[-4:] + "-" + texts.str[:-5].str.zfill(2)
         dated = texts.str.contains(r"\d[./:-]\d+[./:-]\d|\d[/:-]\d|[^\W\d_]{3}").mean() > 0.5
         readings = [np.append(dates, np.nan)[codes] for dates in _dates(texts)] if dated else [numbers(cells)]
     whole = [reading for reading in readings if np.isfinite(reading).all()]
     if not whole:
         row = int(np.argmin(max(map(np.isfinite, readings), key=np.sum)))
         raise InputError(f"{row_name(cells, row)} has the time {str(cells.iloc[row])!r}, which is no number or date")
-    ranks = [np.unique(reading, return_inverse=True)[1] for reading in whole]
-    if (ranks[0] != ranks[-1]).any():
-        row = int(np.argmax(whole[0] != whole[-1]))
+    if len({np.unique(reading, return_inverse=True)[1].tobytes() for reading in whole}) > 1:
+        row = int(np.argmax(np.ptp(whole, axis=0) > 0))
         raise InputError(
             f"{row_name(cells, row)} has the date {cells.iloc[row]!r}, and nothing in the column says whether day or "
-            "month comes first. Write dates as year-month-day"
+            "month or year comes first. Write dates as year-month-day"
         )
     return whole[0]
 
 
 def _dates(texts: pd.Series) -> list[np.ndarray]:
-    """The dates as read with the month first, and with the day first where they could be meant so."""
+    """The dates in each order of day, month and year that they could be meant in."""
     if texts.str.match(r"\d{4}-").mean() > 0.5:
         return [_seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))]
     parts = texts.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d").astype(float)
@@ -101,15 +113,16 @@ def _dates(texts: pd.Series) -> list[np.ndarray]:
             form = guess_datetime_format(texts.iloc[0]) if len(texts) > 100_000 else None
             return [_seconds(pd.to_datetime(texts, format=form or "mixed", utc=True, errors="coerce"))]
         # Left alone, the parser would swap day and month in just those cells that have no other reading.
+        orders = [(0, {}), (1, {"dayfirst": True})]
+        if texts.str.match(r"\d\d[/-]\d\d[/-]\d\d\b").all():
+            orders.append((1, {"yearfirst": True}))
         return [
-            _seconds(
-                pd.to_datetime(
-                    texts.mask(parts[month] > 12), format="mixed", dayfirst=bool(month), utc=True, errors="coerce"
-                )
-            )
-            for month in (0, 1)
+            _seconds(pd.to_datetime(texts.mask(parts[month] > 12), format="mixed", utc=True, errors="coerce", **order))
+            for month, order in orders
         ]
 
 
 def _seconds(dates: pd.Series) -> np.ndarray:
-    return (pd.to_datetime(dates, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(float)
+    """NaN for a date without a year, such as `5-Dec`, which the parser puts in the year 1."""
+    moments = pd.to_datetime(dates, utc=True).dt.tz_localize(None).to_numpy().astype("datetime64[us]")
+    return np.where(moments > np.datetime64("0100"), moments.astype(np.int64) / 1e6, np.nan)

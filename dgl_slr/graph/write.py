@@ -41,12 +41,14 @@ def output_format(path: PathLike) -> str:
     return kind
 
 
-def write_table(table: pd.DataFrame, path: PathLike, *, directed: bool = False) -> None:
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """Write the result of `recommend`, or any table, whole or not at all. `read_graph` reads it back.
 
     The suffix chooses the format: .parquet, .graphml, .tsv, or else CSV. A further .gz compresses it.
-    `directed` is for GraphML, which needs the columns source and target.
+    In GraphML, which needs the columns source and target, ids that two sides share become source:ID and target:ID.
     """
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"table must be a DataFrame, got {type(table).__name__}")
     kind, name, file = output_format(path), Path(path).name.lower(), io.BytesIO()
     if kind == "edges":
         file.write(to_csv(table, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",").encode())
@@ -58,10 +60,12 @@ def write_table(table: pd.DataFrame, path: PathLike, *, directed: bool = False) 
         if not {"source", "target"} <= set(table):
             raise InputError(f"cannot write {path}: GraphML holds links, and this table has none")
         ids = table.astype({"source": str, "target": str})
+        if table.attrs.get("reuses_ids"):
+            ids = ids.assign(source="source:" + ids["source"], target="target:" + ids["target"])
         if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "".join([*ids["source"], *ids["target"]])):
             raise InputError(f"cannot write {path}: an id holds a control character, which XML forbids")
         attributes = [column for column in ids if column not in ("source", "target")] or None
-        nx.write_graphml(
-            nx.from_pandas_edgelist(ids, edge_attr=attributes, create_using=nx.DiGraph if directed else nx.Graph), file
-        )
+        empty = nx.MultiDiGraph() if table.attrs.get("directed") else nx.MultiGraph()
+        graph = nx.from_pandas_edgelist(ids.assign(_row=range(len(ids))), "source", "target", attributes, empty, "_row")
+        nx.write_graphml(graph, file)
     write_whole(path, gzip.compress(file.getvalue(), mtime=0) if name.endswith(".gz") else file.getvalue())

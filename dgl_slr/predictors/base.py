@@ -198,7 +198,9 @@ class Predictor(ABC):
             The share of missing links among pairs drawn at random. The default, `model.base_rate`, suits the
             rows of `recommend`. For a test set of as many links as non-links, pass 0.5.
         """
-        return self.probabilities(self.predict(pairs, graph=graph, features=features), base_rate)
+        network, data = self._choose(graph, features)
+        numbers = network.pair_numbers(pairs)
+        return self.probabilities(self._score(data, numbers, self.progress), base_rate) * data.links.could_link(numbers)
 
     def probabilities(self, scores: Any, base_rate: float | None = None) -> np.ndarray:
         """`predict_proba` for scores that are at hand, such as a column of `recommend`."""
@@ -268,7 +270,7 @@ class Predictor(ABC):
         for ids in progress(parts, "Scoring", self.progress):
             scores[ids] = self._score(replace(data, links=links.without(ids)), links.ends[ids], False)
         lowest = np.argsort(scores, kind="stable")[:k]
-        return _link_table(network, links.ends[lowest], scores[lowest])
+        return network.link_table(links.ends[lowest], score=scores[lowest])
 
     def prepare(self: P, graph: Any = None, features: Any = None) -> P:
         """Do now all the work on the graph that the first `predict` would do, and return the predictor."""
@@ -305,13 +307,17 @@ class Predictor(ABC):
         if not self.scores_alone:
             raise InputError('recommend needs scores that do not depend on the other pairs; use scoring="exact"')
         network, data = self._choose(graph, features)
-        pool = np.arange(network.num_nodes) if among is None else np.sort(inputs.distinct_nodes(network, among, 1))
+        pool = (
+            np.arange(network.num_nodes)
+            if among is None
+            else np.sort(inputs.distinct_nodes(network, among, both_sides=True))
+        )
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
         pairs, scores = (
             ranking.overall(k) if nodes is None else ranking.for_nodes(inputs.distinct_nodes(network, nodes), k)
         )
-        return _link_table(network, pairs, scores)
+        return network.link_table(pairs, score=scores)
 
     def save(self, path: PathLike) -> None:
         """Write the model with its graph, ids and features to one file, whole or not at all. See `load`."""
@@ -325,7 +331,9 @@ class Predictor(ABC):
         settings = {name: np.asarray(value).tolist() for name, value in self.settings.items()}
         del settings["device"], settings["progress"]
         description = {"method": self.name, "settings": settings, "labels": storage.labels_to_json(network.labels)}
-        storage.write_model(path, description | {"feature_columns": self._schema}, arrays)
+        storage.write_model(
+            path, description | {"feature_columns": self._schema, "link_columns": network.columns}, arrays
+        )
 
     def _open(self: P, description: dict[str, Any], arrays: storage.Arrays) -> P:
         """Take over what `save` wrote."""
@@ -343,6 +351,7 @@ class Predictor(ABC):
         self._adopt(links)
         self._restore(storage.section(arrays, "state"))
         self._fitted = Network(links, labels), Data(links, features)
+        self.network.columns = description["link_columns"]
         return self
 
     def _adopt(self, links: Links) -> None:
@@ -365,7 +374,7 @@ class Predictor(ABC):
         own_network, own = self._require_fitted()
         if graph is None and features is None:
             return own_network, own
-        network = own_network if graph is None else inputs.of_kind(graph, self._kind)
+        network = own_network if graph is None else inputs.of_kind(graph, own_network)
         fitted_rows = own_network.find_network(network) if self.learns_nodes else None
         if own.features is None:
             if features is not None:
@@ -402,8 +411,3 @@ class Predictor(ABC):
             for rows in progress(chunks, "Scoring", show and len(chunks) > 32):
                 scores[order[rows]] = scorer(pairs[rows])
         return scores
-
-
-def _link_table(network: Network, pairs: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    source, target = network.pair_labels(pairs).T
-    return pd.DataFrame({"source": source, "target": target, "score": scores})

@@ -21,6 +21,8 @@ class Explanation:
     Attributes
     ----------
     source, target, score
+    is_link : bool
+        Whether the pair is a link already.
     neighbors : DataFrame
         Common neighbours: node, degree, and the effect of removing its links to both ends.
     paths : DataFrame
@@ -35,6 +37,7 @@ class Explanation:
     source: Any
     target: Any
     score: float
+    is_link: bool
     neighbors: pd.DataFrame
     paths: pd.DataFrame
     num_neighbors: int
@@ -42,11 +45,15 @@ class Explanation:
     inputs: pd.DataFrame
 
     def _sections(self) -> dict[str, pd.DataFrame]:
-        opening = f"{self.source} and {self.target} score {self.score:.3g}."
+        opening = f"{self.source} and {self.target}{', already linked,' * self.is_link} score {self.score:.3g}."
         return {
             f"{opening} Common neighbours: {self.num_neighbors:,}": self.neighbors,
             f"Paths of three steps: {self.num_paths:,}": self.paths,
-            **({"The inputs that matter most": self.inputs[:5]} if len(self.inputs) else {}),
+            **(
+                {"The inputs that matter most, and their standard deviations from the mean": self.inputs[:5]}
+                if len(self.inputs)
+                else {}
+            ),
         }
 
     def __repr__(self) -> str:
@@ -96,4 +103,14 @@ def explain_pair(
     by_effect = [
         table.sort_values("effect", key=abs, ascending=False, kind="stable", ignore_index=True) for table in tables
     ]
-    return Explanation(labels[u], labels[v], score, by_effect[0], by_effect[1], len(middle), len(steps), by_effect[2])
+    return Explanation(
+        labels[u],
+        labels[v],
+        score,
+        bool(links.find(pair[None])[0] >= 0),
+        by_effect[0],
+        by_effect[1],
+        len(middle),
+        len(steps),
+        by_effect[2],
+    )

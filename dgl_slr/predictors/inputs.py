@@ -16,8 +16,8 @@ from dgl_slr.encodings import attributes
 from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.convert import as_network
-from dgl_slr.graph.links import Kind, Links
-from dgl_slr.graph.network import Network
+from dgl_slr.graph.links import Links
+from dgl_slr.graph.network import Network, id_index
 
 
 @dataclass
@@ -61,23 +61,31 @@ def later_features(features: Any, network: Network, schema: attributes.Schema | 
 
 def _table(features: Any, network: Network) -> pd.DataFrame:
     return attributes.by_node(
-        features if isinstance(features, pd.DataFrame) else attributes.read_features(features), network
+        features if isinstance(features, pd.DataFrame) else attributes.read_features(features, nodes=network), network
     )
 
 
-def of_kind(graph: Any, kind: Kind) -> Network:
-    """Another graph for a model that was fitted on this kind."""
-    network = graph if isinstance(graph, Network) else as_network(graph, **kind.options())
-    if network.links.kind != kind:
-        raise InputError(f"the model was fitted on a graph that is {kind}, but this one is {network.links.kind}")
+def of_kind(graph: Any, fitted: Network) -> Network:
+    """Another graph for a model, read as the fitted one was."""
+    network = graph if isinstance(graph, Network) else as_network(graph, **fitted.options)
+    if network.links.kind != fitted.links.kind:
+        raise InputError(
+            f"the model was fitted on a graph that is {fitted.links.kind}, but this one is {network.links.kind}"
+        )
+    if network.reuses_ids and not fitted.reuses_ids:
+        raise InputError(
+            f"{network.ids[network.ids.duplicated()].tolist()[0]!r} is in both columns, which are two sides"
+        )
     return network
 
 
-def distinct_nodes(network: Network, ids: Any, side: int = 0) -> np.ndarray:
-    """The numbers of one id or of a list of ids."""
+def distinct_nodes(network: Network, ids: Any, both_sides: bool = False) -> np.ndarray:
+    """The numbers of one id or of a list. An id that two sides share is that of the first, or of both."""
     single = isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
-    single = single or (isinstance(ids, tuple) and network.find_nodes([ids])[0] >= 0)
-    return pd.unique(network.node_numbers([ids] if single else ids, side))
+    ids = id_index([ids] if single or (isinstance(ids, tuple) and network.find_nodes([ids])[0] >= 0) else ids)
+    numbers = network.node_numbers(ids, network.find_nodes(ids) < 0)
+    numbers = np.concatenate([numbers, network.find_nodes(ids, 1)]) if both_sides else numbers
+    return pd.unique(numbers[numbers >= 0])
 
 
 def held_out(network: Network, val: Any) -> Holdout | None:

@@ -118,7 +118,7 @@ def test_a_data_set_by_name(data_folder, run):
     assert "2126" in run("info usair")[1]
 
 
-def test_a_notice_is_one_line(run, write):
+def test_what_was_read_is_one_line(run, write):
     write("a,b\nb,c\nb,a\n", "dirty.csv")
     assert run("info dirty.csv")[2].splitlines()[0].endswith("columns 0 and 1: merged 1 repeated edge.")
 

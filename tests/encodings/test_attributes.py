@@ -14,6 +14,8 @@ CLEAN = "id,age,team\n007,1.5,red\n7,,blue\nNA,3,\n"
     "text",
     [
         CLEAN,
+        "#" + CLEAN,
+        "My table,v2\n" + CLEAN,
         "Staff\n\nid;age;team\r\n007;1,5;red\r\n7;NA;blue\r\n;;\r\nNA;3;n/a\r\n",
         "age\tID\tteam\n1.5\t007\tred\n-\t7\tblue\n3\tNA\t?\n",
         '"age" "team"\n"007" 1.5 "red"\n"7" NA "blue"\n"NA" 3 NA\n',
@@ -62,3 +64,11 @@ def test_a_file_of_categories_helps_and_its_scheme_is_saved(write, tmp_path):
 def test_keys_that_are_not_the_ids():
     with pytest.raises(slr.InputError, match="only 0 of 34 nodes"):
         slr.SLR().fit(karate(), pd.DataFrame({"x": [1, 2]}, index=["a", "b"]))
+
+
+def test_a_column_of_ids_beats_row_numbers(write):
+    network = slr.as_network([(1, 2), (2, 3)])
+    table = attributes.by_node(pd.DataFrame({"id": [3, 2, 1], "age": [30, 20, 10]}), network)
+    assert table.to_dict("list") == {"age": [10, 20, 30]}
+    gephi = slr.read_features(write("Id,Label,age\n7,1,10\n8,2,20\n"), nodes=network)
+    assert gephi.to_dict() == {"age": {"1": 10, "2": 20}}

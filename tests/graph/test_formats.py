@@ -60,8 +60,7 @@ def weights(network):
 @pytest.mark.parametrize("name", WRITERS)
 def test_ids_and_weights_survive_every_format(name, tmp_path, write, monkeypatch):
     WRITERS[name](path := tmp_path / name)
-    copies = 1 if name.startswith(("g.", "igraph")) else 2  # A matrix holds each link twice.
-    expected = {frozenset((u, v)): copies * weight for u, v, weight in GRAPH.edges(data="weight")}
+    expected = {frozenset((u, v)): weight for u, v, weight in GRAPH.edges(data="weight")}
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
     windows = (
         [] if name.endswith(("xlsx", "parquet")) else [b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")]
@@ -180,6 +179,8 @@ def test_weights_in_any_spelling(write, cells):
         ("01.02.20", "13.01.20", "02.01.21"),
         ("1 Feb 2020", "January 13, 2020", "2-Jan-2021"),
         ("2020/02/01", "2020/01/13", "2021/01/02"),
+        ("01.2020", "12.2019", "02.2021"),
+        ("1650-02-01", "1650-01-01", "2000-01-01"),
         ("100", "99", "1e3"),
     ],
 )
@@ -191,6 +192,9 @@ def test_times_in_any_spelling(write, cells):
     ("cells", "option", "message"),
     [
         (("1,200", "2"), "weight", "line 2 .* decimals or thousands"),
+        (("950", "1.200"), "weight", "line 3 .* decimals or thousands"),
+        (("20/01/15", "19/12/30"), "time", "or year comes first"),
+        (("5-Dec", "6-Dec"), "time", "line 2"),
         (("1", ""), "weight", "line 3 has no weight"),
         (("01/02/2020", "02/01/2020"), "time", "line 2 .* day or month"),
         (("13/01/2020", "14/01/2020", "01/15/2020"), "time", "line 4"),
@@ -200,3 +204,47 @@ def test_times_in_any_spelling(write, cells):
 def test_doubtful_values_are_refused(write, cells, option, message):
     with pytest.raises(slr.InputError, match=message):
         column(write, cells, **{option: "x"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "links"),
+    [
+        ("index.csv", ",user,item\n0,1,7\n1,2,7\n", [("1", "7"), ("2", "7")]),
+        ("headed.csv", "w,x,y\n0,1,0\n1,0,1\n0,1,0\n", [("w", "x"), ("x", "y")]),
+        ("g.sif", "# made by hand\nPARTICIPANT_A TYPE PARTICIPANT_B\na pp b\n", [("a", "b")]),
+        ("g.net", "*Vertices 3\n*Edges\n1 2 3\n2 3\n", [(1, 2), (2, 3)]),
+    ],
+)
+def test_tables_that_look_like_others(write, name, content, links):
+    assert named_links(slr.read_graph(write(content, name))) == pair_set(links)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("drug,target,source\nasp,COX1,Bank\nasp,COX2,Atlas\n", "which columns"),
+        ("0,1,0,0\n1,0,0,1\n0,0,1,1\n0,1,1,0\n1,0,0,0\n0,0,0,1\n", "matrix"),
+        ('source,target\n"A,b\nb,c\n"B,d\nd,e\n', "line 2 has an id that runs over"),
+        ("a,b\nb,c\nSource: Smith,2020\n", "footer"),
+    ],
+)
+def test_tables_that_could_be_misread(write, content, message):
+    with pytest.raises(slr.InputError, match=message):
+        slr.read_graph(write(content))
+
+
+def test_weights_and_directions_in_arrays_and_sections(write, tmp_path):
+    expected = weights(slr.as_network(GRAPH, weight=True))
+    MATRIX.to_parquet(tmp_path / "m.parquet")
+    assert (
+        weights(slr.as_network(MATRIX, weight=True))
+        == weights(slr.read_graph(tmp_path / "m.parquet", weight=True))
+        == expected
+    )
+    np.savez(tmp_path / "a.npz", edge_index=[[0, 1, 2], [1, 2, 3]], edge_weight=[1, 2, 3], num_nodes=5)
+    np.savez(tmp_path / "b.npz", edges=[[0, 1, 1], [1, 2, 2], [2, 3, 3], [3, 3, 1]])
+    assert [slr.read_graph(tmp_path / name, weight=True).links.weight.tolist() for name in ("a.npz", "b.npz")] == [
+        [1, 2, 3]
+    ] * 2
+    mixed = slr.read_graph(write("*Vertices 3\n*Arcs\n1 2\n*Edges\n2 3\n", "g.net"), directed=True)
+    assert sorted(mixed.links.ends.tolist()) == [[0, 1], [1, 2], [2, 1]]

@@ -224,3 +224,24 @@ def test_options_that_cannot_hold():
     ):
         with pytest.raises(slr.InputError, match=message):
             slr.as_network(graph, **options)
+
+
+def test_another_graph_is_read_as_the_fitted_one_was(tmp_path):
+    table = edges().assign(minutes=range(400))
+    slr.SLR(steps=3).fit(slr.as_network(table, weight="minutes")).save(tmp_path / "m.slr")
+    fitted = slr.load(tmp_path / "m.slr")
+    assert fitted.predict([(0, 1)], graph=table) == pytest.approx(fitted.predict([(0, 1)]))
+    links = [("d1", "p1"), ("d2", "p1"), ("d2", "p2"), ("d3", "p2")]
+    two_sides = slr.make_predictor("katz").fit(slr.as_network(links, bipartite=True))
+    assert two_sides.predict_proba([("d1", "d2")]) == 0
+    with pytest.raises(slr.InputError, match="'p1' is in both columns"):
+        two_sides.recommend(graph=[*links, ("p1", "d4")])
+
+
+def test_graphml_keeps_every_suggestion(model, tmp_path):
+    slr.write_table(model.recommend(k=200), tmp_path / "top.graphml")
+    assert (
+        nx.read_graphml(tmp_path / "top.graphml").size()
+        == slr.read_graph(tmp_path / "top.graphml", directed=model.network.links.directed).num_links
+        == 200
+    )
