@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         read_graph,
         write_table,
     )
-    from dgl_slr.predictors import SLR, NotFittedError, Predictor, load, make_predictor
+    from dgl_slr.predictors import SLR, NotFittedError, Predictor, across_ranks, load, make_predictor
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "NotFittedError",
     "Notice",
     "Predictor",
+    "across_ranks",
     "adjoint_graph",
     "as_network",
     "compare",

@@ -13,4 +13,6 @@ def choose_device(name: str) -> torch.device:
     choices = ["auto", "cpu", *(["cuda"] if gpus else []), *gpus]
     if str(name) not in choices:
         raise InputError(f"device must be one of {', '.join(choices)} on this machine; got {name!r}")
-    return torch.device(("cuda" if gpus else "cpu") if name == "auto" else name)
+    if gpus and str(name) in ("auto", "cuda"):
+        return torch.device("cuda", torch.cuda.current_device())  # Another thread's current device may differ.
+    return torch.device("cpu" if name == "auto" else name)

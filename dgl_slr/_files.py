@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from dgl_slr._errors import InputError
 
@@ -37,17 +39,23 @@ def check_destination(path: PathLike) -> Path:
     return target
 
 
-def write_whole(path: PathLike, content: bytes) -> None:
-    """Replace `path` in one step, so that a failure leaves the old file as it was."""
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that replaces `path` in one step once it is written, so that a failure leaves the old one as it was."""
     target = check_destination(path)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with open(partial, "xb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: PathLike, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

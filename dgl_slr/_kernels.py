@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import torch
+from llvmlite import ir
+from numba.extending import intrinsic
 
 T = TypeVar("T")
 Array = np.ndarray
@@ -27,19 +29,44 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(**options)(function)
 
 
+@intrinsic
+def _prefetch(context: Any, array: Any, place: Any) -> Any:
+    """In a kernel, start loading the cache line of a contiguous array's flat `place`, which may be out of bounds."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [builder.bitcast(address, pointer), number(0), number(3), number(1)])
+
+    return numba.void(array, numba.int64), emit
+
+
+prefetch: Callable[[Array, int], None] = _prefetch  # type: ignore[assignment]
+
+
 def in_threads(work: Callable[[int, int], T], count: int, grain: int) -> list[T]:
     """Call `work(start, stop)` over slices of `range(count)`, and return the results in order.
 
     Uses `torch.get_num_threads()` threads. A slice holds at least `grain` items, so small jobs stay on the
-    calling thread.
+    calling thread. Inside the pool, torch and further calls of this function use one thread.
     """
     threads = torch.get_num_threads()
-    parts = min(4 * threads, count // max(grain, 1))
+    parts = min(8 * threads, count // max(grain, 1))
     if threads == 1 or parts < 2:
         return [work(0, count)]
     cuts = [count * part // parts for part in range(parts + 1)]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, cuts[:-1], cuts[1:]))
+    try:
+        with ThreadPoolExecutor(threads, initializer=_work_alone) as pool:
+            return list(pool.map(work, cuts[:-1], cuts[1:]))
+    finally:
+        torch.set_num_threads(threads)  # Threads that start later take the last number set in any thread.
+
+
+def _work_alone() -> None:
+    torch.get_num_threads()  # A thread's first call would undo an earlier setting.
+    torch.set_num_threads(1)
 
 
 def blocks(costs: np.ndarray, limit: int) -> list[slice]:

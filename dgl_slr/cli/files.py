@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
+import tempfile
 import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from dgl_slr import _ranks as ranks
 from dgl_slr import datasets
 from dgl_slr._errors import InputError, Notice, counted
 from dgl_slr._files import PathLike, check_destination, user_path
 from dgl_slr.cli.options import Reading
-from dgl_slr.graph import formats, write
+from dgl_slr.graph import formats, stream, write
 from dgl_slr.graph.columns import endpoint_columns
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.sources import endpoints
 from dgl_slr.graph.values import row_name
 
+_SPOOL_BYTES = 2**26
+
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if not ranks.rank():
+        print(message, file=sys.stderr, flush=True)
 
 
 def read_network(name: str, reading: Reading, like: Network | None = None) -> Network:
@@ -33,27 +41,30 @@ def read_network(name: str, reading: Reading, like: Network | None = None) -> Ne
     return network
 
 
-def read_pairs(path: Path, network: Network, reading: Reading) -> pd.DataFrame:
-    """The pairs in a file as the columns source and target, with repeats and in order."""
+def read_pairs(path: Path, network: Network, reading: Reading) -> Iterator[np.ndarray]:
+    """The pairs in a file as node numbers, with repeats and in order, a block at a time."""
     layout = formats.Layout(**{name: reading.get(name) for name in formats.Layout._fields})
 
     def is_id(cell: str) -> bool:
         return network.find_nodes([cell, cell], [0, 1]).max() >= 0
 
     with formats.naming(path):
-        names = [name for name in layout[:2] if isinstance(name, str)]
-        table = formats.read_cells(path, layout, is_id).table(layout.header, names, is_id)
-        ids = np.empty((0, 2), object)
-        if len(table):
-            numbers, labels = endpoints(table, endpoint_columns(table, layout.source, layout.target))
-            ids = labels.to_numpy()[numbers]
-        unknown = np.flatnonzero(network.find_nodes(ids.ravel(), np.arange(ids.size) & 1) < 0)
-        if len(unknown):
-            raise InputError(
-                f"{row_name(table, unknown[0] // 2)} has the unknown node {ids.ravel().tolist()[unknown[0]]!r}. "
-                "To score new nodes, give an edge list that holds them with --graph"
-            )
-    return network.link_table(network.pair_numbers(ids))
+        columns = None
+        for table in stream.tables(path, layout, [name for name in layout[:2] if isinstance(name, str)], is_id):
+            if table.empty:
+                continue
+            columns = columns or endpoint_columns(table, layout.source, layout.target)
+            codes, ids = endpoints(table, columns)
+            pairs = np.stack([network.find_nodes(ids, side)[codes[:, side]] for side in (0, 1)], axis=1)
+            if (pairs < 0).any():
+                row, side = np.argwhere(pairs < 0)[0]
+                raise InputError(
+                    f"{row_name(table, row)} has the unknown node {ids.tolist()[codes[row, side]]!r}. "
+                    "To score new nodes, give an edge list that holds them with --graph"
+                )
+            yield pairs
+        if columns is None:
+            yield np.empty((0, 2), np.int64)
 
 
 def check_output(output: Path | None, *inputs: PathLike | None, table: bool = True) -> None:
@@ -66,10 +77,16 @@ def check_output(output: Path | None, *inputs: PathLike | None, table: bool = Tr
                 raise InputError(f"the output {output} is also an input; choose another name")
 
 
-def write_table(table: pd.DataFrame, output: Path | None) -> None:
-    if output is None:
-        sys.stdout.buffer.write(write.to_csv(table).encode())
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], output: Path | None) -> None:
+    """Write a table, or one that comes in parts, whole or not at all. Of several ranks only the first writes."""
+    parts = [table] if isinstance(table, pd.DataFrame) else table
+    if ranks.rank():
+        deque(parts, maxlen=0)  # Making the parts takes every rank.
+    elif output is None:
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as whole:
+            write.write_csv(parts, whole)
+            whole.seek(0)
+            shutil.copyfileobj(whole, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     else:
-        write.write_table(table, output)
-        say(f"Wrote {counted(len(table), 'row')} to {output}.")
+        say(f"Wrote {counted(write.write_parts(parts, output), 'row')} to {output}.")

@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -95,6 +96,9 @@ def fit(
     calibrate: Annotated[
         bool, typer.Option("--calibrate", help="Prepare for --probability now, not at each use.")
     ] = False,
+    checkpoint: Annotated[
+        Path | None, typer.Option(help="Keep progress in this folder. After an interruption, repeat the command.")
+    ] = None,
     method: Method = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -104,7 +108,8 @@ def fit(
     from dgl_slr.predictors.registry import parse_method
 
     files.check_output(output, edges, features, table=False)
-    model = parse_method(method or "slr", seed=seed, device=device).fit(files.read_network(edges, reading), features)
+    model = parse_method(method or "slr", seed=seed, device=device)
+    model.fit(files.read_network(edges, reading), features, checkpoint=checkpoint)
     (model.calibrate() if calibrate else model).save(output)
     files.say(f"Saved the model to {output}.")
 
@@ -132,12 +137,16 @@ def predict(
     if of_graph and not graph:
         raise slr.InputError(f"--{min(of_graph)} describes the file given with --graph, but there is none")
     other = files.read_network(graph, of_graph, predictor.network) if graph else None
-    table = files.read_pairs(pairs, other or predictor.network, reading)
-    table["score"] = predictor.predict(table, graph=other, features=features)
-    if probability or base_rate:
-        table = models.with_probability(table, predictor, other or predictor.network, base_rate)
+    network, calibrated = other or predictor.network, probability or base_rate
+
+    def scored(numbers: Any) -> Any:
+        table = network.link_table(numbers)
+        table["score"] = predictor.predict(table, graph=other, features=features)
+        return models.with_probability(table, predictor, network, base_rate) if calibrated else table
+
+    files.write_table(map(scored, files.read_pairs(pairs, network, reading)), output)
+    if calibrated:
         models.say_rate(predictor, base_rate)
-    files.write_table(table, output)
 
 
 @app.command()
@@ -295,7 +304,18 @@ def info(
 
 
 def _show_warning(message: Any, *details: Any, **more: Any) -> None:
-    typer.echo(f"Note: {message}", err=True)
+    if os.environ.get("RANK", "0") == "0":
+        typer.echo(f"Note: {message}", err=True)
+
+
+def _ranks_for(args: list[str]) -> AbstractContextManager[Any]:
+    """Under torchrun, the context in which the processes share the command's work."""
+    if int(os.environ.get("WORLD_SIZE", 1)) < 2 or "RANK" not in os.environ:
+        return nullcontext()
+    one_of("the command under torchrun", args[0] if args else "", ("fit", "predict", "recommend"))
+    if "-" in args:
+        raise slr.InputError("under torchrun every process reads the input, so it cannot be standard input")
+    return slr.across_ranks()
 
 
 def main(args: list[str] | None = None) -> None:
@@ -305,7 +325,8 @@ def main(args: list[str] | None = None) -> None:
         warnings.simplefilter("always", slr.Notice)
         warnings.showwarning = _show_warning
         try:
-            status = app(args or ["--help"], prog_name="dgl-slr", standalone_mode=False)
+            with _ranks_for(args):
+                status = app(args or ["--help"], prog_name="dgl-slr", standalone_mode=False)
         except BrokenPipeError:
             # The reader has left, as `head` does. This keeps Python from failing again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

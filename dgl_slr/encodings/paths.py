@@ -84,9 +84,8 @@ def _three_steps(
                 continue
             r = root[a]
             for b in neighbor[start[a] : start[a + 1]]:
-                reach[b, 0] += 1
-                reach[b, 1] += r
-                reach[b, 2] += r * r
+                count, once, twice = reach[b, 0], reach[b, 1], reach[b, 2]
+                reach[b, 0], reach[b, 1], reach[b, 2] = count + 1, once + r, twice + r * r
         for p in range(first, stop):
             v = pairs[p, 1]
             linked = _has_link(start, neighbor, u, v)
@@ -99,14 +98,31 @@ def _three_steps(
                 for h in range(num_hubs):
                     if _has_link(start, neighbor, np.int64(b), hubs[h]):
                         sum0, sum1, sum2 = sum0 + 1, sum1 + root[hubs[h]], sum2 + root[hubs[h]] ** 2
-                if sum0 > 0:
-                    total0, total1, total2 = total0 + sum0, total1 + sum1 * root[b], total2 + sum2 * root[b] ** 2
+                r = root[b] * (sum0 > 0)
+                total0, total1, total2 = total0 + sum0, total1 + sum1 * r, total2 + sum2 * r * r
             out[p, 0], out[p, 1], out[p, 2], out[p, 3] = total0, total1, total2, back
         for a in neighbor[start[u] : start[u + 1]]:
             if start[a + 1] - start[a] <= _SEARCH_COST * lookups:
                 for b in neighbor[start[a] : start[a + 1]]:
                     reach[b, 0] = reach[b, 1] = reach[b, 2] = 0
         first = stop
+
+
+@kernel
+def _group(pairs: Array, turn: bool, scratch: Array, grouped: Array, order: Array) -> None:
+    """A counting sort by the first end, once turned."""
+    asked, place = scratch[0], scratch[1]
+    for node in pairs.ravel():
+        asked[node] += turn
+    for p in range(len(pairs)):
+        place[pairs[p, np.int64(asked[pairs[p, 1]] > asked[pairs[p, 0]])] + 1] += 1
+    for node in range(1, len(place)):
+        place[node] += place[node - 1]
+    for p in range(len(pairs)):
+        end = np.int64(asked[pairs[p, 1]] > asked[pairs[p, 0]])
+        row = place[pairs[p, end]]
+        grouped[row, 0], grouped[row, 1], order[row] = pairs[p, end], pairs[p, 1 - end], p
+        place[pairs[p, end]] += 1
 
 
 class Triangles(NamedTuple):
@@ -128,13 +144,11 @@ def group_pairs(pairs: np.ndarray, turn: bool = True) -> tuple[np.ndarray, np.nd
     Returns the grouped pairs and the input row of each. The end that is asked about more often comes first,
     unless they must not `turn`.
     """
-    u, v = pairs[:, 0], pairs[:, 1]
-    weight = np.bincount(pairs.ravel())
-    swap = (weight[v] > weight[u]) & turn
-    first, second = np.where(swap, v, u), np.where(swap, u, v)
-    # Sorting packed keys is several times quicker than argsort.
-    order = np.sort(first << 32 | np.arange(len(pairs))) & 0xFFFFFFFF
-    return np.stack([first[order], second[order]], axis=1), order
+    if len(pairs) < 3:
+        return np.array(pairs, np.int64, order="C"), np.arange(len(pairs))
+    grouped, order = np.empty((len(pairs), 2), np.int64), np.empty(len(pairs), np.int64)
+    _group(np.ascontiguousarray(pairs, np.int64), turn, np.zeros((2, pairs.max() + 2), np.int64), grouped, order)
+    return grouped, order
 
 
 def triangle_bound(links: Links, pairs: np.ndarray) -> np.ndarray:
@@ -148,7 +162,9 @@ def common_neighbors(links: Links, pairs: np.ndarray) -> Triangles:
     def work(first: int, stop: int) -> Triangles:
         room = triangle_bound(links, pairs[first:stop]).sum()
         sizes, middle, sides = np.empty(stop - first, np.int64), np.empty(room, np.int32), np.empty((room, 2), np.int64)
-        count = _common(*links.csr, pairs[first:stop], np.zeros(links.num_nodes, np.int64), sizes, middle, sides)
+        count = _common(
+            *links.rows, links.csr[2], pairs[first:stop], np.zeros(links.num_nodes, np.int64), sizes, middle, sides
+        )
         return Triangles(sizes, middle[:count], sides[:count])
 
     return Triangles(*(np.concatenate(column) for column in zip(*in_threads(work, len(pairs), 8192), strict=True)))
@@ -167,7 +183,7 @@ def short_paths(links: Links, pair: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def upward_rows(links: Links) -> tuple[np.ndarray, np.ndarray]:
     """Neighbour rows that hold each link only at its end of lower degree, which keeps every row short."""
-    start, neighbor, _ = links.csr
+    start, neighbor = links.rows
     rank = links.degree * links.num_nodes + np.arange(links.num_nodes)
     upward = rank[neighbor] > rank.repeat(links.degree)
     return np.concatenate([[0], upward.cumsum()])[start], neighbor[upward]
@@ -194,7 +210,7 @@ def three_step_paths(links: Links, root: np.ndarray, pairs: np.ndarray) -> tuple
 
     def work(first: int, stop: int) -> None:
         reach, hubs = np.zeros((links.num_nodes, 4)), np.empty(links.num_nodes, np.int64)
-        _three_steps(*links.csr[:2], root, pairs[first:stop], reach, hubs, out[first:stop])
+        _three_steps(*links.rows, root, pairs[first:stop], reach, hubs, out[first:stop])
 
     in_threads(work, len(pairs), 1024)
     return out[:, :3], out[:, 3] > 0

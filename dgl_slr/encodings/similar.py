@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dgl_slr._kernels import Array, in_threads, kernel
+from dgl_slr._kernels import Array, in_threads, kernel, prefetch
 from dgl_slr.graph.links import Links
 
 MATCHES = 32
@@ -63,6 +63,10 @@ def _votes(
                     overlap[match[u, place]] = shared[u, place]
             for node in neighbor[start[u] : start[u + 1]]:
                 beside[node] = u + 1
+        ahead = pairs[min(p + 2, len(pairs) - 1), 1] * MATCHES
+        for place in range(0, MATCHES, 16):
+            prefetch(match, ahead + place)
+            prefetch(shared, ahead + place)
         linked = np.int64(beside[v] == u + 1)
         degree_u, degree_v = start[u + 1] - start[u] - linked, start[v + 1] - start[v] - linked
         sum_u = square_u = top_u = sum_v = square_v = top_v = 0.0
@@ -73,7 +77,9 @@ def _votes(
                 sum_u, square_u, top_u = sum_u + jaccard, square_u + jaccard * jaccard, max(top_u, jaccard)
         for place in range(match.shape[1]):
             node = match[v, place]
-            if beside[node] == u + 1 and shared[v, place]:
+            if not shared[v, place]:
+                break
+            if beside[np.uint32(node)] == u + 1:
                 common = shared[v, place] - linked * (degree_u < _HUB)
                 jaccard = common / (degree_v + start[node + 1] - start[node] - common)
                 sum_v, square_v, top_v = sum_v + jaccard, square_v + jaccard * jaccard, max(top_v, jaccard)
@@ -92,7 +98,7 @@ class Matches:
         self._tables = np.zeros((n, MATCHES), np.int32), np.zeros((n, MATCHES), np.int32)
 
         def work(first: int, stop: int) -> None:
-            _closest(*links.csr[:2], first, stop, np.zeros((2, n + 1), np.int32), *self._tables)
+            _closest(*links.rows, first, stop, np.zeros((2, n + 1), np.int32), *self._tables)
 
         in_threads(work, n, 512)
 
@@ -109,7 +115,7 @@ class Matches:
                 np.empty((NUM_VOTES, stop - first), np.float32),
                 np.zeros((2, self._links.num_nodes), np.int32),
             )
-            _votes(*self._links.csr[:2], *self._tables, pairs[first:stop], scratch, out)
+            _votes(*self._links.rows, *self._tables, pairs[first:stop], scratch, out)
             return out
 
         return np.concatenate(in_threads(work, len(pairs), 4096), axis=1)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from dgl_slr._kernels import Array, in_threads, kernel
+from dgl_slr._kernels import Array, in_threads, kernel, prefetch
 from dgl_slr.graph.links import Links
 
 KEPT = 4  # Distributions kept: after 2, 3, 4 and 5 steps.
@@ -95,27 +95,33 @@ def _walk_from(
 @kernel
 def _meet(start: Array, nodes: Array, values: Array, pairs: Array, slot: Array, out: Array) -> None:
     """Inner products of the rows in `pairs`. Runs with one first row share its scattered entries."""
-    current, base = -1, 0
-    mine, theirs = np.empty(len(slot) + 1, np.int64), np.empty(len(slot) + 1, np.int64)
-    for p in range(len(pairs)):
-        u, v = pairs[p, 0], pairs[p, 1]
-        if u != current:
-            if current >= 0:
+    current, base, last_base, last_shared = -1, 0, 0, 0
+    mine, theirs = np.empty((2, len(slot) + 1), np.int32), np.empty((2, len(slot) + 1), np.int64)
+    # Each turn finds one pair's shared entries, and sums those of the pair before, whose values have loaded by then.
+    for turn in range(len(pairs) + 1):
+        shared, p = 0, turn - 1
+        if turn < len(pairs):
+            u, v, ahead = pairs[turn, 0], pairs[turn, 1], pairs[min(turn + 2, len(pairs) - 1), 1]
+            for j in range(start[ahead], start[ahead + 1], 16):
+                prefetch(nodes, j)
+            if u != current:
                 for node in nodes[base : start[current + 1]]:
                     slot[node] = 0
-            current, base = u, start[u]
-            for i in range(base, start[u + 1]):
-                slot[nodes[i]] = i - base + 1
-        shared = 0
-        for j in range(start[v], start[v + 1]):
-            found = slot[nodes[j]]
-            mine[shared], theirs[shared] = base + found - 1, j
-            shared += found > 0
+                current, base = u, start[u]
+                for place, node in enumerate(nodes[base : start[u + 1]]):
+                    slot[node] = place + 1
+            own, other, first = mine[turn & 1], theirs[turn & 1], start[v]
+            for place, node in enumerate(nodes[first : start[v + 1]]):
+                found = slot[node]
+                own[np.uint64(shared)], other[np.uint64(shared)] = found, first + place
+                shared += found > 0
+            for j in other[:shared]:
+                prefetch(values, j * KEPT)
         w4 = w5 = w6 = w7 = w8 = w9 = w10 = np.float32(0)
-        for s in range(shared):
-            i, j = mine[s], theirs[s]
-            a2, a3, a4, a5 = values[i, 0], values[i, 1], values[i, 2], values[i, 3]
-            b2, b3, b4, b5 = values[j, 0], values[j, 1], values[j, 2], values[j, 3]
+        for s in range(last_shared):
+            a, b = np.uint64(last_base + mine[p & 1, s] - 1), np.uint64(theirs[p & 1, s])
+            a2, a3, a4, a5 = values[a, 0], values[a, 1], values[a, 2], values[a, 3]
+            b2, b3, b4, b5 = values[b, 0], values[b, 1], values[b, 2], values[b, 3]
             w4 += a2 * b2
             w5 += a2 * b3 + a3 * b2
             w6 += a3 * b3
@@ -123,8 +129,10 @@ def _meet(start: Array, nodes: Array, values: Array, pairs: Array, slot: Array, 
             w8 += a4 * b4
             w9 += a4 * b5 + a5 * b4
             w10 += a5 * b5
-        out[p, 0], out[p, 2], out[p, 4], out[p, 6] = w4, w6, w8, w10
-        out[p, 1], out[p, 3], out[p, 5] = w5 / 2, w7 / 2, w9 / 2
+        if turn:
+            out[p, 0], out[p, 2], out[p, 4], out[p, 6] = w4, w6, w8, w10
+            out[p, 1], out[p, 3], out[p, 5] = w5 / 2, w7 / 2, w9 / 2
+        last_base, last_shared = base, shared
 
 
 class Walks:
@@ -148,11 +156,11 @@ class Walks:
         def work(first: int, stop: int) -> list[tuple[np.ndarray, np.ndarray]]:
             blocks: list[tuple[np.ndarray, np.ndarray]] = []
             scratch, room = np.zeros((5, n + 1), np.int64), 64 * KEPT * min(resolution, n + 1)
-            nodes, values = np.empty(room, np.int32), np.empty((room, KEPT), np.float32)
+            nodes, values = np.empty(room, np.uint32), np.empty((room, KEPT), np.float32)
             while first < stop or not blocks:
                 rows = slice(first, stop)
                 done = _walk_from(
-                    *links.csr[:2], sources[rows], hidden[rows], least, least // _SPREAD,
+                    *links.rows, sources[rows], hidden[rows], least, least // _SPREAD,
                     scratch, nodes, values, sizes[rows],
                 )  # fmt: skip
                 used = sizes[first : first + done].sum()

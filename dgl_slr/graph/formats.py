@@ -66,8 +66,7 @@ def read_edges(path: PathLike, format: str | None, layout: Layout, options: Opti
     if kind in TABLES:
         given = (layout.source, layout.target, options.weight, options.time)
         names = [name for name in given if isinstance(name, str)]
-        with _reading(kind):
-            cells = _cells(content, kind, layout, None)
+        cells = cells_of(content, kind, layout, None)
         del content
         if kind != "parquet" and layout.source is None and format != "edges":
             edges = matrices.from_cells(cells.rows, options, must=format == "matrix")
@@ -83,7 +82,7 @@ def read_edges(path: PathLike, format: str | None, layout: Layout, options: Opti
         return edges
     if any(value is not None for value in layout[:4]):
         raise InputError(f"source, target, header and sep describe a table, but this file is read as {kind}")
-    with _reading(kind):
+    with reading(kind):
         if kind in matrices.READERS:
             return matrices.READERS[kind](content, layout.sheet, options)
         return exchange.READERS[kind](content)
@@ -91,31 +90,41 @@ def read_edges(path: PathLike, format: str | None, layout: Layout, options: Opti
 
 def read_cells(path: PathLike, layout: Layout, is_id: Callable[[str], bool] | None = None) -> table.Cells:
     """The cells of a file that must be a table."""
-    content, kind = _open(path, None)
-    if kind not in TABLES:
-        raise InputError(f"a table is needed here (delimited text, xlsx or Parquet), not {kind}")
-    with _reading(kind):
-        return _cells(content, kind, layout, is_id)
+    return cells_of(*_open(path, None), layout, is_id)
 
 
-def _open(path: PathLike, format: str | None) -> tuple[bytes, str]:
-    if format is not None:
-        one_of("format", format, FORMATS)
+@contextlib.contextmanager
+def opened(path: PathLike) -> Iterator[Any]:
+    """A file or standard input, uncompressed."""
     try:
-        content = sys.stdin.buffer.read() if str(path) == "-" else user_path(path).read_bytes()
-        content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        with contextlib.ExitStack() as stack:
+            file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(user_path(path), "rb"))
+            yield stack.enter_context(gzip.open(file)) if file.peek(2).startswith(b"\x1f\x8b") else file
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read the file ({getattr(error, 'strerror', None) or error})") from None
+
+
+def kind_of(content: bytes, path: PathLike, format: str | None) -> str:
+    """The format: as given, as the file starts, or as it is named."""
     head = content[:1000].removeprefix(b"\xef\xbb\xbf")
     found = next((kind for opening, kind in _OPENINGS.items() if re.match(opening, head, re.DOTALL)), None)
     kind = (None if format == "matrix" else format) or found or format_of(path) or "edges"
     if kind in _UNREAD:
         raise InputError(f".{kind} files are not read. Save the graph as CSV, or as one of {', '.join(FORMATS[2:])}")
-    return content, kind
+    return kind
+
+
+def _open(path: PathLike, format: str | None) -> tuple[bytes, str]:
+    if format is not None:
+        one_of("format", format, FORMATS)
+    with opened(path) as file:
+        content = file.read()
+    return content, kind_of(content, path, format)
 
 
 @contextlib.contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def reading(kind: str) -> Iterator[None]:
+    """Turns a library's complaint about a file into an `InputError`."""
     try:
         yield
     except (InputError, MemoryError, ImportError):
@@ -128,16 +137,23 @@ def _reading(kind: str) -> Iterator[None]:
         raise InputError(f"cannot be read as {kind}: {cause[:200] or type(error).__name__}") from error
 
 
-def _cells(content: bytes, kind: str, layout: Layout, is_id: Callable[[str], bool] | None) -> table.Cells:
-    if kind == "parquet":
-        frame = pd.read_parquet(io.BytesIO(content))
-        if len(frame) == frame.shape[1] > 3 and set(map(str, frame.index)) == set(map(str, frame.columns)):
-            return table.Cells(frame.rename(index=str, columns=str), has_header=True)  # A matrix.
-        frame = frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind != "i" else frame
-        return table.Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), has_header=True)
-    if kind == "xlsx":
-        return table.Cells(_sheet(content, layout.sheet))
-    return table.delimited(content, layout.sep, is_id)
+def cells_of(content: bytes, kind: str, layout: Layout, is_id: Callable[[str], bool] | None) -> table.Cells:
+    if kind not in TABLES:
+        raise InputError(f"a table is needed here (delimited text, xlsx or Parquet), not {kind}")
+    with reading(kind):
+        if kind == "parquet":
+            return table.Cells(_parquet(content), has_header=True)
+        if kind == "xlsx":
+            return table.Cells(_sheet(content, layout.sheet))
+        return table.delimited(content, layout.sep, is_id)
+
+
+def _parquet(content: bytes) -> pd.DataFrame:
+    frame = pd.read_parquet(io.BytesIO(content))
+    if len(frame) == frame.shape[1] > 3 and set(map(str, frame.index)) == set(map(str, frame.columns)):
+        return frame.rename(index=str, columns=str)  # A matrix.
+    frame = frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind != "i" else frame
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
 def _sheet(content: bytes, name: str | None) -> pd.DataFrame:

@@ -158,6 +158,11 @@ class Links:
         _sort_rows(self.ends.ravel(), start, halves, neighbor, link)
         return start, neighbor, link
 
+    @property
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """`start` and `neighbor`, the latter unsigned: a kernel then skips the check for a negative index."""
+        return self.csr[0], self.csr[1].view(np.uint32)
+
     @cached_property
     def matrix(self) -> sp.csr_array:
         """The symmetric adjacency matrix."""

@@ -186,7 +186,8 @@ class Network:
             pairs = pairs.cpu().numpy()
         if isinstance(pairs, pd.DataFrame):
             named = {"source", "target"} <= set(pairs.columns)
-            pairs = (pairs[["source", "target"]] if named else pairs).to_numpy(object)
+            pairs = pairs[["source", "target"]] if named else pairs
+            pairs = pairs.to_numpy(None if set(pairs.dtypes) == {np.dtype(np.int64)} else object)
         if isinstance(pairs, np.ndarray):
             if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
                 raise InputError(f"pairs must have shape [n, 2], one pair a row; got {list(pairs.shape)}")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import gzip
-import io
 import re
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO, Any, BinaryIO
 
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr._files import PathLike, write_whole
+from dgl_slr._files import PathLike, replacing
 from dgl_slr.graph.columns import FORMULA, is_number
 from dgl_slr.graph.formats import format_of
 from dgl_slr.graph.table import unguard
@@ -23,7 +25,10 @@ def to_csv(table: pd.DataFrame, sep: str = ",", header: bool = True) -> str:
         risky = isinstance(cell, str) and FORMULA.match(cell) and not is_number(cell)
         return f"'{cell}" if risky else cell
 
-    ids = {name: table[name].map(guard) for name in table if table[name].dtype.kind not in "fiub"}
+    texts = {
+        name: pd.factorize(table[name], use_na_sentinel=False) for name in table if table[name].dtype.kind not in "fiub"
+    }
+    ids = {name: pd.Series(map(guard, cells), dtype=object).to_numpy()[rows] for name, (rows, cells) in texts.items()}
     return table.assign(**ids).to_csv(index=False, lineterminator="\n", sep=sep, header=header)
 
 
@@ -49,23 +54,56 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"table must be a DataFrame, got {type(table).__name__}")
-    kind, name, file = output_format(path), Path(path).name.lower(), io.BytesIO()
-    if kind == "edges":
-        file.write(to_csv(table, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",").encode())
-    elif kind == "parquet":
-        table.astype({column: str for column in table if table[column].dtype == object}).to_parquet(file, index=False)
-    else:
-        import networkx as nx
+    write_parts([table], path)
 
-        if not {"source", "target"} <= set(table):
-            raise InputError(f"cannot write {path}: GraphML holds links, and this table has none")
-        ids = table.astype({"source": str, "target": str})
-        if table.attrs.get("reuses_ids"):
-            ids = ids.assign(source="source:" + ids["source"], target="target:" + ids["target"])
-        if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "".join([*ids["source"], *ids["target"]])):
-            raise InputError(f"cannot write {path}: an id holds a control character, which XML forbids")
-        attributes = [column for column in ids if column not in ("source", "target")] or None
-        empty = nx.MultiDiGraph() if table.attrs.get("directed") else nx.MultiGraph()
-        graph = nx.from_pandas_edgelist(ids.assign(_row=range(len(ids))), "source", "target", attributes, empty, "_row")
-        nx.write_graphml(graph, file)
-    write_whole(path, gzip.compress(file.getvalue(), mtime=0) if name.endswith(".gz") else file.getvalue())
+
+def write_parts(parts: Iterable[pd.DataFrame], path: PathLike) -> int:
+    """`write_table` for a table that comes in parts, which only GraphML must hold at once. Returns its length."""
+    kind, name = output_format(path), Path(path).name.lower()
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(replacing(path))
+        if name.endswith(".gz"):
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        if kind == "edges":
+            return write_csv(parts, file, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
+        return _write_parquet(parts, file) if kind == "parquet" else _write_graphml(pd.concat(parts), file, path)
+
+
+def write_csv(parts: Iterable[pd.DataFrame], file: IO[bytes], sep: str = ",") -> int:
+    count = 0
+    for number, part in enumerate(parts):
+        file.write(to_csv(part, sep, header=not number).encode())
+        count += len(part)
+    return count
+
+
+def _write_parquet(parts: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    count, writer = 0, None
+    with ExitStack() as stack:
+        for part in parts:
+            texts = {column: str for column in part if part[column].dtype == object}
+            table = pa.Table.from_pandas(part.astype(texts), preserve_index=False)
+            writer = writer or stack.enter_context(pq.ParquetWriter(file, table.schema))
+            writer.write_table(table)
+            count += len(part)
+    return count
+
+
+def _write_graphml(table: pd.DataFrame, file: BinaryIO, path: PathLike) -> int:
+    import networkx as nx
+
+    if not {"source", "target"} <= set(table):
+        raise InputError(f"cannot write {path}: GraphML holds links, and this table has none")
+    ids = table.astype({"source": str, "target": str})
+    if table.attrs.get("reuses_ids"):
+        ids = ids.assign(source="source:" + ids["source"], target="target:" + ids["target"])
+    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "".join([*ids["source"], *ids["target"]])):
+        raise InputError(f"cannot write {path}: an id holds a control character, which XML forbids")
+    attributes = [column for column in ids if column not in ("source", "target")] or None
+    empty = nx.MultiDiGraph() if table.attrs.get("directed") else nx.MultiGraph()
+    graph = nx.from_pandas_edgelist(ids.assign(_row=range(len(ids))), "source", "target", attributes, empty, "_row")
+    nx.write_graphml(graph, file)
+    return len(table)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import silu
+from torch.nn.functional import linear, silu
 
 from dgl_slr._errors import InputError, whole_number
 from dgl_slr.encodings.features import feature_matrix
@@ -22,7 +22,7 @@ _PRODUCT_FEATS = 16  # The width of the products of two ends, and of two sides o
 class States(NamedTuple):
     """What the line-graph pass leaves for the pairs to read."""
 
-    summands: Tensor  # [nodes, 2 hidden] Added for the two ends.
+    summands: Tensor  # [3 nodes, 2 hidden] Added for the two ends: a node's row as it trails, ties or leads.
     factors: Tensor  # [nodes, 16] Multiplied for the two ends.
     sides: Tensor  # [links, 16] Multiplied for the two sides of a triangle.
 
@@ -62,21 +62,55 @@ class LinePass(nn.Module):
         )
         self.link_in = nn.Linear(link_feats, hidden_feats, bias=False)
         self.own = nn.ModuleList(nn.Linear(hidden_feats, hidden_feats, bias=False) for _ in range(num_layers))
-        self.heard = nn.ModuleList(nn.Linear(hidden_feats, hidden_feats) for _ in range(num_layers))
+        self.around = nn.ModuleList(nn.Linear(hidden_feats, hidden_feats) for _ in range(num_layers))
         self.node_out = nn.Sequential(nn.Linear(2 * hidden_feats, hidden_feats), nn.SiLU())
-        self.summand = nn.Linear(hidden_feats, 2 * hidden_feats)
+        self.plain = nn.Linear(2 * node_feats, 2 * hidden_feats)
+        self.learned = nn.Linear(2 * hidden_feats, 2 * hidden_feats, bias=False)
         self.factor = nn.Linear(hidden_feats, _PRODUCT_FEATS)
         self.side = nn.Linear(hidden_feats, _PRODUCT_FEATS)
 
+    def plain_ends(self, nodes: Tensor, batch: PairInputs) -> Tensor:
+        """What `plain` reads of each pair: the sum of its ends' inputs, and the leading end's less the other's."""
+        first, second = self.standardize(nodes[batch.pairs.T])
+        return torch.cat([first + second, (first - second) * batch.lean[:, None]], dim=1)
+
     def forward(self, graph: GraphInputs) -> States:
-        incidence = graph.incidence
-        share = 1 / incidence.degree.clamp(min=1)[:, None].to(self.link_in.weight.dtype)
-        nodes = self.node_in(self.standardize(graph.nodes))
-        links = (incidence.to_links(nodes) + self.link_in(graph.links.to(nodes.dtype))).relu_()
-        for own, heard in zip(self.own, self.heard, strict=True):
-            links = links + (own(links) + incidence.to_links(heard(incidence.to_nodes(links) * share))).relu_()
-        nodes = self.node_out(torch.cat([nodes, incidence.to_nodes(links) * share], dim=1))
-        return States(self.summand(nodes), self.factor(nodes), self.side(links))
+        incidence, heard = graph.incidence, graph.heard
+        count = incidence.degree[:, None] if heard is None else incidence.to_nodes(heard)
+        share = 1 / count.clamp(min=1).to(self.link_in.weight.dtype)
+
+        def mean(links: Tensor) -> Tensor:
+            return incidence.to_nodes(links if heard is None else links * heard) * share
+
+        nodes = self.node_in(inputs := self.standardize(graph.nodes))
+        links = incidence.to_links(nodes).addmm_(graph.links.to(nodes.dtype), self.link_in.weight.T).relu_()
+        for own, around in zip(self.own, self.around, strict=True):
+            links = links + incidence.to_links(around(mean(links))).addmm_(links, own.weight.T).relu_()  # type: ignore[arg-type]
+        nodes = self.node_out(torch.cat([nodes, mean(links)], dim=1))
+        # `plain` and `learned` are linear in the two ends, so each node's part is worked out here, once.
+        halves = zip(self.plain.weight.chunk(2, dim=1), self.learned.weight.chunk(2, dim=1), strict=True)
+        even, odd = (torch.cat(half, dim=1) for half in halves)
+        weight, bias = torch.cat([even - odd, even, even + odd]), self.plain.bias.repeat(3) / 2
+        summands = linear(torch.cat([inputs, nodes], dim=1), weight, bias).view(-1, len(even))
+        return States(summands, self.factor(nodes), self.side(links))
+
+
+class PairHead(nn.Module):
+    """From what a pair has read of the graph, and its encoding, to its logit."""
+
+    def __init__(self, pair_feats: int, hidden_feats: int) -> None:
+        super().__init__()
+        self.standardize = _Standardize(pair_feats)
+        self.encoding = nn.Linear(pair_feats, 2 * hidden_feats, bias=False)
+        self.hidden = nn.Linear(2 * hidden_feats, hidden_feats)
+        self.out = nn.Linear(hidden_feats, 1)
+        self.direct = nn.Linear(pair_feats, 1, bias=False)
+
+    def forward(self, read: Tensor, encoding: Tensor) -> Tensor:
+        """`read` [pairs, 2 hidden] is overwritten."""
+        encoding = self.standardize(encoding)
+        hidden = silu(self.hidden(silu(read.addmm_(encoding, self.encoding.weight.T), inplace=True)), inplace=True)
+        return self.out.bias.addmv(hidden, self.out.weight[0]).addmv_(encoding, self.direct.weight[0])
 
 
 class PairReadout(nn.Module):
@@ -84,26 +118,20 @@ class PairReadout(nn.Module):
 
     def __init__(self, pair_feats: int, hidden_feats: int) -> None:
         super().__init__()
-        self.standardize = _Standardize(pair_feats)
-        self.encoding = nn.Linear(pair_feats, 2 * hidden_feats, bias=False)
         self.products = nn.Linear(2 * _PRODUCT_FEATS, 2 * hidden_feats, bias=False)
-        self.hidden = nn.Linear(2 * hidden_feats, hidden_feats)
-        self.out = nn.Linear(hidden_feats, 1)
-        self.direct = nn.Linear(pair_feats, 1, bias=False)
+        self.head = PairHead(pair_feats, hidden_feats)
 
     def forward(self, states: States, batch: PairInputs) -> Tensor:
         u, v = batch.pairs.T.contiguous()
         ends = states.factors.index_select(0, u) * states.factors.index_select(0, v)
         sides = states.sides.index_select(0, batch.sides.flatten()).view(2, -1, _PRODUCT_FEATS).unbind()
         triangles = torch.zeros_like(ends).index_add_(0, batch.owners, sides[0] * sides[1])
+        triangles = triangles if batch.worth is None else triangles * batch.worth
         # Grows like a square root, so that a pair with a thousand triangles stays in range.
         triangles = triangles * (1 + triangles.abs()).rsqrt()
-        encoding = self.standardize(batch.encoding)
-        hidden = states.summands.index_select(0, u).add_(states.summands.index_select(0, v))
-        hidden.addmm_(encoding, self.encoding.weight.T).addmm_(
-            torch.cat([ends, triangles], dim=1), self.products.weight.T
-        )
-        return (self.out(silu(self.hidden(silu(hidden)))) + self.direct(encoding)).squeeze(1)
+        read = states.summands.index_select(0, 3 * u + 1 + batch.lean)
+        read += states.summands.index_select(0, 3 * v + 1 - batch.lean)
+        return self.head(read.addmm_(torch.cat([ends, triangles], dim=1), self.products.weight.T), batch.encoding)
 
 
 class SLRNet(nn.Module):
@@ -160,7 +188,8 @@ class SLRNet(nn.Module):
         if links.kind != self.kind:
             raise InputError(f"this SLRNet is for a graph that is {self.kind}, but this one is {links.kind}")
         features = None if feat is None else feature_matrix(feat, Network(links)).toarray()
-        return PairEncoder(links, features, device=self.readout.out.weight.device)
+        sizes = graph.batch_num_nodes().cpu().numpy() if getattr(graph, "batch_size", 1) > 1 else None
+        return PairEncoder(links, features, device=self.line_pass.plain.weight.device, sizes=sizes)
 
     def encode(self, graph: DGLGraph | PairEncoder, feat: Any = None) -> Encoded:
         """One pass over the line graph of a DGLGraph, or of the result of `prepare`."""

@@ -10,16 +10,15 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 import torch
 
+from dgl_slr import _ranks as ranks
 from dgl_slr._device import choose_device
 from dgl_slr._errors import InputError, Notice, notice, positive_number, whole_number
 from dgl_slr._files import PathLike
-from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.encodings.attributes import Schema
-from dgl_slr.encodings.paths import group_pairs, triangle_bound
+from dgl_slr.encodings.paths import group_pairs
 from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.convert import as_network
@@ -27,14 +26,14 @@ from dgl_slr.graph.links import Kind, Links
 from dgl_slr.graph.network import Network
 from dgl_slr.predictors import inputs, storage
 from dgl_slr.predictors.calibration import Calibration
+from dgl_slr.predictors.checkpoint import Checkpoint, fingerprint
 from dgl_slr.predictors.explanation import Explanation, explain_pair
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.ranking import Ranking, Scorer
+from dgl_slr.predictors.ranking import Ranking
+from dgl_slr.predictors.scoring import Scorer, score_in_chunks
 
 P = TypeVar("P", bound="Predictor")
 
-_CHUNK_COST = 2**18  # For each thread. A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
-_PAIR_COST = 32
 _CALIBRATION_LINKS, _CALIBRATION_SHARE, _CALIBRATION_NEGATIVES = 1000, 0.1, 200_000
 
 
@@ -61,6 +60,7 @@ class Predictor(ABC):
     name: ClassVar[str]
     uses_features: ClassVar[bool] = False
     uses_kind: ClassVar[bool] = False  # Directions, weights and times. Every method keeps to a bipartite graph's sides.
+    resumes: ClassVar[bool] = False  # Whether `_fit` uses `_checkpoint`, and shares its work among the ranks.
 
     def __init__(self, *, seed: int = 0, device: str = "auto", progress: bool = True) -> None:
         self.seed, self.device, self.progress = seed, device, progress
@@ -70,6 +70,7 @@ class Predictor(ABC):
         self._schema: Schema | None = None
         self._spared = np.empty(0, np.int64)  # The links that `_fit` never learned from, if it says.
         self._calibration: Calibration | None = None
+        self._checkpoint = Checkpoint()
         self._scorers: dict[bool, tuple[Data, Scorer]] = {}  # For the fitted graph, and the last other one.
 
     @abstractmethod
@@ -117,7 +118,7 @@ class Predictor(ABC):
         """The graph that the model was fitted on."""
         return self._require_fitted()[0]
 
-    def fit(self: P, graph: Any, features: Any = None, *, val: Any = None) -> P:
+    def fit(self: P, graph: Any, features: Any = None, *, val: Any = None, checkpoint: PathLike | None = None) -> P:
         """Learn from a graph's links, and return the predictor.
 
         Parameters
@@ -130,7 +131,12 @@ class Predictor(ABC):
         val : Holdout or pairs, optional
             Links that are not in `graph`, to choose the model by, such as `split.val`. By default the method
             sets its own aside.
+        checkpoint : path, optional
+            A folder in which `slr` keeps its progress. After an interruption the same call goes on from there,
+            and gives the same model. A finished fit removes what it wrote.
         """
+        if checkpoint is not None and not self.resumes:
+            raise InputError(f"{self.name} cannot resume from a checkpoint; only slr can")
         whole_number("seed", self.seed, 0)
         self._torch_device()
         network = as_network(graph)
@@ -154,9 +160,16 @@ class Predictor(ABC):
         if holdout := None if val is None else inputs.held_out(network, val):
             fresh._validated_on = holdout.pos
         fresh._adopt(links)
+        if checkpoint is not None or ranks.count() > 1:
+            job = fingerprint(self._lasting_settings() | {"method": self.name}, data, fresh._validated_on)
+            ranks.require_same("graph, features and settings", job)
+            fresh._checkpoint = Checkpoint(checkpoint, job)
         with torch.inference_mode(False), torch.enable_grad():
             fresh._fit(self._usable(data), inputs.new_in(self._usable(data).links, holdout))
-        self.__dict__.update(fresh.__dict__, _fitted=(network, data))
+        if ranks.count() > 1 and not self.resumes:  # Each has fitted alone, and a GPU does not repeat itself.
+            fresh._restore(ranks.gather(fresh._state())[0])
+        fresh._checkpoint.remove()
+        self.__dict__.update(fresh.__dict__, _fitted=(network, data), _checkpoint=Checkpoint())
         return self
 
     def has_seen(self, pairs: Any) -> np.ndarray:
@@ -177,7 +190,7 @@ class Predictor(ABC):
             The features of `graph`. By default each node keeps those that it was fitted with.
         """
         network, data = self._choose(graph, features)
-        return self._score(data, network.pair_numbers(pairs), self.progress)
+        return self._score(data, network.pair_numbers(pairs), self.progress, shared=True)
 
     @property
     def base_rate(self) -> float:
@@ -200,7 +213,8 @@ class Predictor(ABC):
         """
         network, data = self._choose(graph, features)
         numbers = network.pair_numbers(pairs)
-        return self.probabilities(self._score(data, numbers, self.progress), base_rate) * data.links.could_link(numbers)
+        scores = self._score(data, numbers, self.progress, shared=True)
+        return self.probabilities(scores, base_rate) * data.links.could_link(numbers)
 
     def probabilities(self, scores: Any, base_rate: float | None = None) -> np.ndarray:
         """`predict_proba` for scores that are at hand, such as a column of `recommend`."""
@@ -312,6 +326,7 @@ class Predictor(ABC):
             if among is None
             else np.sort(inputs.distinct_nodes(network, among, both_sides=True))
         )
+        ranks.require_same("request", (network.num_nodes, network.num_links, k, len(pool), nodes is None))
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
         pairs, scores = (
@@ -322,35 +337,31 @@ class Predictor(ABC):
     def save(self, path: PathLike) -> None:
         """Write the model with its graph, ids and features to one file, whole or not at all. See `load`."""
         network, data = self._require_fitted()
-        arrays = {"val": self._validated_on, "spared": self._spared} | storage.prefixed("links", data.links.arrays())
+        if ranks.rank():  # Every rank holds the same model.
+            return
+        arrays = {"val": self._validated_on, "spared": self._spared} | data.arrays()
         arrays |= storage.prefixed("calibration", self._calibration._asdict() if self._calibration else {})
         arrays |= storage.prefixed("state", self._state())
-        if (matrix := data.features) is not None:
-            parts = {name: np.asarray(getattr(matrix, name)) for name in ("data", "indices", "indptr", "shape")}
-            arrays |= storage.prefixed("features", parts)
-        settings = {name: np.asarray(value).tolist() for name, value in self.settings.items()}
-        del settings["device"], settings["progress"]
-        description = {"method": self.name, "settings": settings, "labels": storage.labels_to_json(network.labels)}
-        storage.write_model(
-            path, description | {"feature_columns": self._schema, "link_columns": network.columns}, arrays
-        )
+        description = {
+            "method": self.name, "settings": self._lasting_settings(), "labels": storage.labels_to_json(network.labels),
+            "feature_columns": self._schema, "link_columns": network.columns,
+        }  # fmt: skip
+        storage.write_model(path, description, arrays)
+
+    def _lasting_settings(self) -> dict[str, Any]:
+        """The settings that shape the model, as plain values."""
+        shaping = (name for name in self.settings if name not in ("device", "progress"))
+        return {name: np.asarray(getattr(self, name)).tolist() for name in shaping}
 
     def _open(self: P, description: dict[str, Any], arrays: storage.Arrays) -> P:
         """Take over what `save` wrote."""
         labels = storage.labels_from_json(description["labels"])
         self._validated_on, self._spared, self._schema = arrays["val"], arrays["spared"], description["feature_columns"]
         self._calibration = Calibration(**curve) if (curve := storage.section(arrays, "calibration")) else None
-        links, parts = Links(len(labels), **storage.section(arrays, "links")), storage.section(arrays, "features")  # type: ignore[arg-type]
-        features = None
-        if parts:
-            features = sp.csr_array((parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"]))
-            features.check_format()
-        # The kernels do not check bounds.
-        if not 0 <= links.ends.min() <= links.ends.max() < len(labels):
-            raise ValueError("a link leads to a node that does not exist")
-        self._adopt(links)
+        data = Data.from_arrays(len(labels), arrays)
+        self._adopt(data.links)
         self._restore(storage.section(arrays, "state"))
-        self._fitted = Network(links, labels), Data(links, features)
+        self._fitted = Network(data.links, labels), data
         self.network.columns = description["link_columns"]
         return self
 
@@ -399,15 +410,12 @@ class Predictor(ABC):
         self._scorers[is_own] = data, scorer
         return scorer
 
-    def _score(self, data: Data, pairs: np.ndarray, show: bool) -> np.ndarray:
-        scores = np.empty(len(pairs), np.float32)
+    def _score(self, data: Data, pairs: np.ndarray, show: bool, shared: bool = False) -> np.ndarray:
         if not len(pairs):
-            return scores
+            return np.empty(0, np.float32)
         scorer = self._kept_scorer(data)
-        with torch.no_grad():
-            pairs, order = group_pairs(pairs, turn=not data.links.directed)
-            chunks = blocks(triangle_bound(data.links, pairs) + _PAIR_COST, _CHUNK_COST * torch.get_num_threads())
-            chunks = chunks if self.scores_alone else [slice(None)]
-            for rows in progress(chunks, "Scoring", show and len(chunks) > 32):
-                scores[order[rows]] = scorer(pairs[rows])
-        return scores
+        if not self.scores_alone:
+            with torch.no_grad():
+                grouped, order = group_pairs(pairs, turn=not data.links.directed)
+                return scorer(grouped).astype(np.float32)[order.argsort()]
+        return score_in_chunks(scorer, data.links, pairs, show, shared)

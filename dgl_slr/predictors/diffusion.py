@@ -17,7 +17,7 @@ from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
 from dgl_slr.predictors.base import Predictor
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.scoring import Scorer
 
 MAX_NODES = 20_000  # The table of all scores then takes 1.6 GB, and SimRank holds two.
 _COLUMNS = 32  # Few enough to stay in the cache through all the steps of a series.

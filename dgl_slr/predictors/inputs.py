@@ -18,6 +18,7 @@ from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.convert import as_network
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network, id_index
+from dgl_slr.predictors import storage
 
 
 @dataclass
@@ -27,6 +28,23 @@ class Data:
     links: Links
     features: sp.csr_array | None = None
     fitted_rows: np.ndarray | None = None  # Each node's number in the fitted graph or -1, if the method needs it.
+
+    def arrays(self) -> storage.Arrays:
+        """The links and features, for a file."""
+        parts = () if self.features is None else ("data", "indices", "indptr", "shape")
+        features = {name: np.asarray(getattr(self.features, name)) for name in parts}
+        return storage.prefixed("links", self.links.arrays()) | storage.prefixed("features", features)
+
+    @classmethod
+    def from_arrays(cls, num_nodes: int, arrays: storage.Arrays) -> Data:
+        """The inverse of `arrays`. It checks the bounds, which the kernels do not."""
+        data = cls(Links(num_nodes, **storage.section(arrays, "links")))  # type: ignore[arg-type]
+        if not 0 <= data.links.ends.min() <= data.links.ends.max() < num_nodes:
+            raise ValueError("a link leads to a node that does not exist")
+        if parts := storage.section(arrays, "features"):
+            data.features = sp.csr_array((parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"]))
+            data.features.check_format()
+        return data
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Data) or self.links.num_nodes != other.links.num_nodes:

@@ -10,7 +10,7 @@ from dgl_slr.encodings.paths import common_neighbors
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.predictors.base import Predictor
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.scoring import Scorer
 
 
 class _NeighborhoodSum(Predictor):

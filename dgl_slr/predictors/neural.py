@@ -34,6 +34,15 @@ def is_checkpoint(step: int, steps: int) -> bool:
     return (steps - 1 - step) % -(-steps // _CHECKPOINTS) == 0
 
 
+def update(optimizer: torch.optim.Optimizer, peak_rate: float, done: float) -> None:
+    """Take a clipped step. The rate rises over the first tenth of training, then falls as a cosine."""
+    group = optimizer.param_groups[0]
+    clip_grad_norm_(group["params"], 1.0, foreach=True)
+    group["lr"] = float(peak_rate * min(10 * done, (1 + np.cos(np.pi * done)) / 2))
+    optimizer.step()
+    optimizer.zero_grad()
+
+
 def reserve(num_links: int, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The ids of the validation links, if the graph can spare any, and those of the other links."""
     count = round(share * num_links) if num_links >= _FEW_LINKS else 0
@@ -90,15 +99,6 @@ class NeuralPredictor(Predictor, Generic[Net]):
                 with torch.cuda.device(device):
                     torch.cuda.manual_seed(seed)
             yield
-
-    @staticmethod
-    def _update(optimizer: torch.optim.Optimizer, peak_rate: float, done: float) -> None:
-        """Take a clipped step. The rate rises over the first tenth of training, then falls as a cosine."""
-        group = optimizer.param_groups[0]
-        clip_grad_norm_(group["params"], 1.0, foreach=True)
-        group["lr"] = peak_rate * min(10 * done, (1 + np.cos(np.pi * done)) / 2)
-        optimizer.step()
-        optimizer.zero_grad()
 
     def _put(self, array: np.ndarray | None) -> Any:
         """An array as a tensor on the network's device."""

@@ -14,8 +14,8 @@ from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.single_pass_nets import NodeTable
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
-from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve, update
+from dgl_slr.predictors.scoring import Scorer
 
 _NEGATIVES, _SHARED_NEGATIVES = 5, 64  # For each context; and how many are drawn, for a whole batch, to stand for them.
 _LEARNING_RATE = 0.05
@@ -126,7 +126,7 @@ class Node2Vec(NeuralPredictor[SkipGram]):
             negatives = noise.searchsorted(rng.random(_SHARED_NEGATIVES) * noise[-1])
             loss = self.net.loss(self._put(biased_walks(links, *shape, *bias, rng)), self._put(negatives), window)
             loss.backward()
-            self._update(optimizer, _LEARNING_RATE, (step + 0.5) / steps)
+            update(optimizer, _LEARNING_RATE, (step + 0.5) / steps)
             if step == int(_LATE * steps):
                 links = data.links
                 self._fit_classifier(links, links.ends[held_out] if len(held_out) else links.ends, rng)

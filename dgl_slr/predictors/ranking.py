@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from dgl_slr import _ranks as ranks
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.graph.links import Links, key_pairs
+from dgl_slr.predictors.scoring import Scorer
 from dgl_slr.predictors.shortlist import Shortlist
 
 EXHAUSTIVE_PAIRS = 5_000_000  # Up to this many candidates all are scored: every pair of about 3,100 nodes.
 _BLOCK_PAIRS = 500_000
 _PER_NODE = 200
 
-Scorer = Callable[[np.ndarray], np.ndarray]
+
+def _best(parts: list[tuple[np.ndarray, np.ndarray]], k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The k distinct keys of highest score among these keys and scores."""
+    keys, scores = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((keys, -scores))
+    best = order[np.sort(np.unique(keys[order], return_index=True)[1])[:k]]
+    return keys[best], scores[best]
 
 
 class Ranking:
@@ -58,10 +66,8 @@ class Ranking:
         for pairs in candidates:
             fresh = self.score(pairs)
             good = fresh >= scores[-1] if len(scores) == k else slice(None)
-            keys, first = np.unique(np.concatenate([keys, links.keys(pairs[good])]), return_index=True)
-            scores = np.concatenate([scores, fresh[good]])[first]
-            best = np.argsort(-scores, kind="stable")[:k]
-            keys, scores = keys[best], scores[best]
+            keys, scores = _best([(keys, scores), (links.keys(pairs[good]), fresh[good])], k)
+        keys, scores = _best(ranks.gather((keys, scores)), k)
         return links.oriented(key_pairs(keys, n)), scores
 
     def for_nodes(self, sources: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +77,7 @@ class Ranking:
         else:
             size = max(_PER_NODE, 10 * k, EXHAUSTIVE_PAIRS // 5 // max(len(sources), 1))
             candidates = self._shortlisted(sources, np.full(len(sources), size))
-        found = [(np.empty((0, 2), np.int64), np.empty(0, np.float32))]
+        found = []
         for pairs in candidates:
             scores = self.score(pairs)
             starts = np.flatnonzero(np.diff(pairs[:, 0], prepend=-1))
@@ -79,7 +85,11 @@ class Ranking:
             order = np.lexsort((pairs[:, 1], -scores, starts.repeat(sizes)))
             best = order[np.arange(len(pairs)) - starts.repeat(sizes) < k]
             found.append((pairs[best], scores[best]))
+        found = [(np.empty((0, 2), np.int64), np.empty(0, np.float32)), *ranks.gather_shares(found)]
         return np.concatenate([pairs for pairs, _ in found]), np.concatenate([scores for _, scores in found])
+
+    def _own_blocks(self, sizes: np.ndarray) -> Iterable[slice]:
+        return progress(ranks.share(blocks(sizes, _BLOCK_PAIRS)), "Ranking", self.show and not ranks.rank())
 
     def _scores_all(self, num_candidates: int) -> bool:
         return num_candidates <= EXHAUSTIVE_PAIRS if self.exhaustive is None else self.exhaustive
@@ -87,7 +97,7 @@ class Ranking:
     def _everything(self, sources: np.ndarray, partners: np.ndarray, firsts: np.ndarray) -> Iterator[np.ndarray]:
         """Blocks of the new pairs of each `sources[i]` with `partners[firsts[i]:]`."""
         sizes = len(partners) - firsts
-        for rows in progress(blocks(sizes, _BLOCK_PAIRS), "Ranking", self.show):
+        for rows in self._own_blocks(sizes):
             places = np.arange(sizes[rows].sum()) - (sizes[rows].cumsum() - len(partners)).repeat(sizes[rows])
             pairs = np.stack([sources[rows].repeat(sizes[rows]), partners[places]], axis=1)
             yield pairs[self.links.is_new(pairs)]
@@ -96,5 +106,5 @@ class Ranking:
         allowed = np.zeros(self.links.num_nodes, bool)
         allowed[self.among] = True
         shortlist, sizes = Shortlist(self.links, allowed), np.minimum(sizes, len(self.among))
-        for rows in progress(blocks(sizes, _BLOCK_PAIRS), "Ranking", self.show):
+        for rows in self._own_blocks(sizes):
             yield shortlist.pairs(sources[rows], sizes[rows])

@@ -3,26 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from itertools import islice
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
+from dgl_slr import _ranks as ranks
 from dgl_slr._errors import whole_number
 from dgl_slr._progress import progress
-from dgl_slr.encodings.pairs import PairEncoder
+from dgl_slr.encodings.bands import Bands, likely_links
+from dgl_slr.encodings.pairs import Detail, PairEncoder
+from dgl_slr.evaluation.metrics import average_precision
+from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
-from dgl_slr.nn.slr_net import SLRNet, States
+from dgl_slr.nn.slr_net import SLRNet
+from dgl_slr.predictors import storage
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, reserve
-from dgl_slr.predictors.ranking import Scorer
-from dgl_slr.predictors.views import Batch, View, among_known, folds, make_view, periods
+from dgl_slr.predictors.neural import NeuralPredictor, reserve
+from dgl_slr.predictors.scoring import Scorer
+from dgl_slr.predictors.slr_training import Schedule, Training
+from dgl_slr.predictors.views import View, among_known, folds, make_view, periods
 
 _VALIDATION_SHARE = 0.05
-_OVERFIT = 1.02  # An earlier checkpoint replaces the last one only if its validation loss is this much lower.
-_LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.05
+_VALIDATION_TARGETS = 4000
+
+
+def _detail_for(links: Links, rng: np.random.Generator) -> Detail:
+    """`Detail.of`, with completion only if that helps the eigenvectors to find some links that are hidden."""
+    detail = Detail.of(links.num_nodes, len(links))
+    if not (detail.completions and (others := NonLinks(links)).size):
+        return detail
+    hidden = reserve(len(links), min(_VALIDATION_SHARE, _VALIDATION_TARGETS / len(links)), rng)[0]
+    visible, sides = links.without(hidden), (links.ends[hidden], others.sample(min(others.size, 100_000), rng))
+
+    def merit(rounds: int) -> float:
+        spectrum = Bands(visible, detail.rank, likely_links(visible, detail.rank, rounds))
+        return average_precision(*(spectrum.between(pairs)[-1] for pairs in sides))
+
+    return detail._replace(completions=max((0, detail.completions), key=merit))
 
 
 class SLR(NeuralPredictor[SLRNet]):
@@ -35,9 +54,9 @@ class SLR(NeuralPredictor[SLRNet]):
     hidden_feats, num_layers : int
         The size of the `nn.SLRNet`.
     steps : int, optional
-        Passes over a training view. By default 60 to 300: most on graphs of 2,000 to 20,000 links.
+        Passes of the GNN in training, by default 60 to 300. With 0, pairs are scored without the GNN.
     views : int, optional
-        Copies of the graph to train on, each with a tenth of the links hidden. By default 4 to 40.
+        Copies of the graph to train on, each with a tenth of the links hidden. By default 1 to 40.
     seed, device, progress
         As in `Predictor`.
 
@@ -50,7 +69,7 @@ class SLR(NeuralPredictor[SLRNet]):
     """
 
     name = "slr"
-    uses_kind = True
+    uses_kind = resumes = True
     history_columns = ("step", "loss", "val_loss")
 
     def __init__(
@@ -68,88 +87,70 @@ class SLR(NeuralPredictor[SLRNet]):
         self.hidden_feats, self.num_layers, self.steps, self.views = hidden_feats, num_layers, steps, views
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
-        links, rng = data.links, np.random.default_rng(self.seed)
-        steps = (
-            int(np.clip(min(7 * len(links) ** 0.5, 6e6 / len(links)), 60, 300)) if self.steps is None else self.steps
+        schedule = Schedule.of(len(data.links))
+        schedule = schedule._replace(
+            steps=whole_number("steps", schedule.steps if self.steps is None else self.steps, 0),
+            views=whole_number("views", schedule.views if self.views is None else self.views),
         )
-        num_views = int(np.clip(400_000 // len(links), 4, 40)) if self.views is None else self.views
-        steps, num_views = whole_number("steps", steps), whole_number("views", num_views)
         self._start(data)
-        encoder = self._encoder_for(data)
+        self._detail = ranks.gather(_detail_for(data.links.undirected, np.random.default_rng(self.seed)))[0]
+        views, validation = self._views(data, val, schedule)
+        training = Training(self.net, schedule, self.seed, self._checkpoint, self.progress and not ranks.rank())
+        self._set_history(training.run(views, validation))
 
-        def view(visible: Links, ids: np.ndarray) -> View:
-            return make_view(encoder(visible), links.ends[ids], links.is_new, rng)
-
+    def _views(self, data: Data, val: Holdout | None, schedule: Schedule) -> tuple[list[View], View | None]:
+        """This rank's training views, and on the last rank the view of the validation links."""
+        links, rng, encoder = data.links, np.random.default_rng(self.seed), self._encoder_for(data)
+        count = -(-schedule.views // ranks.count()) * ranks.count()
+        most, share = -(-schedule.targets // count), min(_VALIDATION_SHARE, _VALIDATION_TARGETS / len(links))
         # Validation links are never a training target.
-        held_out, targets = reserve(len(links), 0 if val else _VALIDATION_SHARE, rng)
-        count, cuts = min(num_views, steps), []
+        held_out, targets = reserve(len(links), 0 if val else share, rng)
+        self._spared, is_new = held_out, links.is_new
+        # A part is how to get the visible links, and the ids of the links to predict.
+        parts: list[tuple[Callable[[], Links], np.ndarray]]
         if links.time is not None and (cuts := periods(links, len(targets), count)):
             targets, held_out = np.split(np.argsort(links.time, kind="stable"), [len(targets)])
-            rng.shuffle(cuts)
-        parts = (
-            ((links[before], after) for before, after in cuts)
-            if cuts
-            else ((links.without(ids), ids) for ids in folds(targets, rng))
-        )
-        views = [view(*next(parts)) for _ in progress(range(len(cuts) or count), "Encoding", self.progress)]
-        self._spared = among_known(links, targets, held_out) if cuts else held_out
-        validation = view(links.without(held_out), self._spared) if len(self._spared) else None
+            self._spared = among_known(links, targets, held_out)
+            turns = rng.permutation(max(len(cuts), ranks.count())) % len(cuts)
+            parts = [(partial(links.__getitem__, cuts[turn][0]), cuts[turn][1]) for turn in turns]
+        else:
+            parts = [(partial(links.without, ids), ids) for ids in islice(folds(targets, most, rng), count)]
+
+        def view(number: int, visible: Callable[[], Links], pos: np.ndarray, most: int) -> View:
+            if (kept := self._checkpoint.load(f"view-{number}", self._torch_device())) is not None:
+                return View.from_tensors(kept)
+            own = np.random.default_rng([self.seed, number])
+            made = make_view(encoder(visible()), own.permutation(pos)[:most], is_new, own)
+            self._checkpoint.save(f"view-{number}", made.tensors)
+            return made
+
+        own_parts = progress(ranks.share(list(enumerate(parts, 1))), "Encoding", self.progress and not ranks.rank())
+        views = [view(number, visible, links.ends[ids], most) for number, (visible, ids) in own_parts]
+        if ranks.rank() < ranks.count() - 1 or not (val or len(self._spared)):
+            return views, None
         if val:
-            validation = make_view(encoder(links), val.pos, links.plus(val.pos).is_new, rng)
-        self._train(views, validation, steps)
-
-    def _train(self, views: list[View], validation: View | None, steps: int) -> None:
-        """Each step is one pass over a view's line graph, during which the readout learns from every batch."""
-        line_pass, readout = self.net.line_pass, self.net.readout
-        line_pass.standardize.fit(views[0].graph.nodes)
-        readout.standardize.fit(views[0].batches[0].inputs.encoding)
-        # On a small graph the line-graph pass could learn to recognise single nodes, so it is held back more.
-        decays = {line_pass: max(_WEIGHT_DECAY, 1500 / max(len(views[0].graph.links), 300)), readout: _WEIGHT_DECAY}
-        optimizers = {
-            part: torch.optim.AdamW(part.parameters(), weight_decay=decays[part], fused=FUSED) for part in decays
-        }
-
-        history, checkpoints, losses = [], [], []
-        for step in progress(range(steps), "Training", self.progress):
-            view, done = views[step % len(views)], (step + 0.5) / steps
-            states = line_pass(view.graph)
-            leaves = States(*(state.detach().requires_grad_() for state in states))
-            for batch in view.batches:
-                loss = self._loss(leaves, batch)
-                loss.backward()
-                self._update(optimizers[readout], _LEARNING_RATE, done)
-                losses.append(loss.detach())
-            torch.autograd.backward(states, [leaf.grad for leaf in leaves])
-            self._update(optimizers[line_pass], _LEARNING_RATE, done)
-            if is_checkpoint(step, steps):
-                history.append((step + 1, float(torch.stack(losses).mean()), self._validation_loss(validation)))
-                checkpoints.append(self._weights())
-                losses.clear()
-        self._set_history(history)
-        if self.history.val_loss.iloc[-1] > _OVERFIT * self.history.val_loss.min():
-            self._set_weights(checkpoints[self.history.val_loss.argmin()])
-
-    def _loss(self, states: States, batch: Batch) -> Tensor:
-        return binary_cross_entropy_with_logits(self.net.readout(states, batch.inputs) - batch.offsets, batch.labels)
-
-    @torch.no_grad()
-    def _validation_loss(self, view: View | None) -> float:
-        if view is None:
-            return np.nan
-        states = self.net.line_pass(view.graph)
-        return float(np.mean([float(self._loss(states, batch)) for batch in view.batches]))
+            is_new = links.plus(val.pos).is_new
+            return views, view(0, lambda: links, val.pos, _VALIDATION_TARGETS)
+        return views, view(0, partial(links.without, held_out), links.ends[self._spared], _VALIDATION_TARGETS)
 
     def _network(self, num_features: int | None) -> SLRNet:
         return SLRNet(self.hidden_feats, self.num_layers, node_features=num_features is not None, kind=self._kind)
 
+    def _state(self) -> storage.Arrays:
+        return super()._state() | {"detail": np.array(self._detail)}
+
+    def _restore(self, state: storage.Arrays) -> None:
+        super()._restore(state)
+        self._detail = Detail(*state["detail"].tolist())
+
     def _encoder_for(self, data: Data) -> Callable[[Links], PairEncoder]:
         """Encodes any links on the nodes of `data`."""
         features = self._features(data)
-        return lambda links: PairEncoder(links, features, device=self._torch_device())
+        return lambda links: PairEncoder(links, features, device=self._torch_device(), detail=self._detail)
 
     def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
         encoder, states = self.net.encode(self._encoder_for(data)(data.links))
-        names, standardize = PairEncoder.names(data.features is not None, self._kind), self.net.readout.standardize
+        names, standardize = PairEncoder.names(data.features is not None, self._kind), self.net.readout.head.standardize
         copies = encoder(pair.repeat(len(names) + 1, axis=0))
         deviations = standardize(copies.encoding[0])
         copies.encoding[1:].diagonal().copy_(standardize.mean)

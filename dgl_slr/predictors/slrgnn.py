@@ -20,7 +20,7 @@ from dgl_slr.graph.network import Network
 from dgl_slr.nn.slrgnn import SLRGNN
 from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.neural import FUSED, NeuralPredictor, is_checkpoint, with_validation
-from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.scoring import Scorer
 
 _MAX_VALIDATION = 1000
 _POOL = 10  # Negatives are drawn once, this many for each link, and each epoch takes its own subset.

@@ -25,7 +25,7 @@ def write_model(path: PathLike, description: dict[str, Any], arrays: Arrays) -> 
     content = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     content["description"] = _as_bytes(description)
     # One key, since safetensors writes several in random order and equal models should give equal files.
-    stamp = json.dumps({"version": VERSION, "sha256": _checksum(content)})
+    stamp = json.dumps({"version": VERSION, "sha256": checksum(content)})
     write_whole(path, safetensors.numpy.save(content, {FORMAT: stamp}))
 
 
@@ -36,13 +36,13 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], Arrays]:
     try:
         with safetensors.safe_open(file_path, "numpy") as file:
             stamp = json.loads((file.metadata() or {})[FORMAT])
-            version, checksum = int(stamp["version"]), stamp["sha256"]
+            version, expected = int(stamp["version"]), stamp["sha256"]
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
         raise InputError(f"{path} is not a dgl_slr model, or it is cut off or damaged") from None
     if version > VERSION:
         raise InputError(f"{path} has format version {version}, and this release reads {VERSION}; upgrade dgl_slr")
-    if checksum != _checksum(arrays):
+    if expected != checksum(arrays):
         raise InputError(f"{path} is damaged: its checksum does not match")
     return json.loads(arrays.pop("description").tobytes()), arrays
 
@@ -92,7 +92,7 @@ def _as_bytes(description: dict[str, Any]) -> np.ndarray:
     return np.frombuffer(json.dumps(description).encode(), np.uint8)
 
 
-def _checksum(arrays: Arrays) -> str:
+def checksum(arrays: Arrays) -> str:
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.name} {list(array.shape)}".encode())

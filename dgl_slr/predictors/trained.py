@@ -18,8 +18,8 @@ from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.predictors.inputs import Data
-from dgl_slr.predictors.neural import FUSED, Net, NeuralPredictor, is_checkpoint, with_validation
-from dgl_slr.predictors.ranking import Scorer
+from dgl_slr.predictors.neural import FUSED, Net, NeuralPredictor, is_checkpoint, update, with_validation
+from dgl_slr.predictors.scoring import Scorer
 
 _MAX_NEGATIVES = 2_000_000
 _MAX_BATCH = 16_384
@@ -68,7 +68,7 @@ class TrainedPredictor(NeuralPredictor[Net]):
                 logits = reader.logits(np.concatenate([pos, rng.choice(negatives, len(pos))]))
                 loss = (softplus(-logits[: len(pos)]) + softplus(logits[len(pos) :])).mean() / 2 + reader.penalty
                 loss.backward()
-                self._update(optimizer, self.lr, (step + 0.5) / steps)
+                update(optimizer, self.lr, (step + 0.5) / steps)
                 losses.append(loss.detach())
                 if is_checkpoint(step, steps):
                     score = self._validate(links, feat, val)

@@ -61,7 +61,7 @@ def weights(network):
 def test_ids_and_weights_survive_every_format(name, tmp_path, write, monkeypatch):
     WRITERS[name](path := tmp_path / name)
     expected = {frozenset((u, v)): weight for u, v, weight in GRAPH.edges(data="weight")}
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(path.read_bytes()))))
     windows = (
         [] if name.endswith(("xlsx", "parquet")) else [b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")]
     )
