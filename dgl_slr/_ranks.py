@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
@@ -75,8 +77,12 @@ def gather_shares(results: list[T]) -> list[T]:
     return [shares[place % count()][place // count()] for place in range(sum(map(len, shares)))]
 
 
-def require_same(what: str, value: Any) -> None:
-    if any(other != value for other in gather(value)):
+def require_same(what: str, *values: Any) -> None:
+    """Raise on every rank unless all have the same arrays or plain values."""
+    if count() == 1:
+        return
+    marks = [zlib.crc32(value.tobytes()) if isinstance(value, np.ndarray) else value for value in values]
+    if any(other != marks for other in gather(marks)):
         raise InputError(f"inside across_ranks every process must be given the same {what}, but they differ")
 
 

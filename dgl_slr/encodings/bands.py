@@ -57,9 +57,7 @@ def _gram(left: Tensor, right: Tensor) -> Tensor:
     return torch.stack([a.double().T @ b.double() for a, b in parts]).sum(dim=0)
 
 
-def _ritz_pairs(links: Links, rank: int, scale: Tensor) -> tuple[Tensor, Tensor]:
-    graph, block = Incidence(links), _start(links, rank, scale.dtype)
-
+def _ritz_pairs(graph: Incidence, block: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
     def step(values: Tensor) -> Tensor:
         return graph.neighbor_sum(values * scale).mul_(scale)
 
@@ -73,17 +71,22 @@ def _ritz_pairs(links: Links, rank: int, scale: Tensor) -> tuple[Tensor, Tensor]
 
 
 @torch.no_grad()
-def _spectrum(links: Links, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Vectors [nodes, rank], and each band's weights for them [3, rank]."""
+def _spectrum(links: Links, rank: int, likely: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+    """Vectors [nodes, rank], each band's weights for them [3, rank], and each band's leverages [3, nodes]: the
+    share of a node's own links that its place is made of."""
     # Adding the mean degree keeps small dense pieces from taking all the leading vectors.
     scale = torch.as_tensor(links.degree + 2 * len(links) / links.num_nodes).rsqrt()[:, None]
     scale = scale if links.num_nodes <= _DOUBLE_NODES else scale.float()
-    values, vectors = _ritz_pairs(links, rank, scale)
+    values, vectors = _ritz_pairs(
+        Incidence(links.plus(likely) if len(likely) else links), _start(links, rank, scale.dtype), scale
+    )
     # The last vectors have not converged, so weights fade to nothing where they begin.
     faded = (values.abs() - _FADE * values.abs().sort().values[rank // 8]).clamp(min=0)
     broadest = values.clamp(min=0) * (values / values.abs().max()) ** 16
+    weights = torch.stack([broadest, faded * (values > 0), faded * (values < 0)])
+    leverages = (weights / values.abs().clamp(min=1e-9)) @ vectors.square().T
     # Without the scale, inner products approximate the adjacency matrix itself.
-    return vectors.div_(scale).numpy(), torch.stack([broadest, faded * (values > 0), faded * (values < 0)]).numpy()
+    return vectors.div_(scale).float(), weights.float(), leverages.float()
 
 
 def likely_links(links: Links, rank: int, rounds: int) -> np.ndarray:
@@ -91,7 +94,7 @@ def likely_links(links: Links, rank: int, rounds: int) -> np.ndarray:
     those of the round before. There are at most a third as many as there are links, or non-links."""
     likely, most = links.ends[:0], min(len(links), links.num_non_links) // 3
     for _ in range(rounds if len(links) else 0):
-        vectors, weights = (torch.from_numpy(part).float() for part in _spectrum(links.plus(likely), rank))
+        vectors, weights, _ = _spectrum(links, rank, likely)
         found, values, weighted = [], [], vectors * (weights[1] - weights[2])
         for first in range(0, links.num_nodes, 1024):
             rebuilt = (weighted[first : first + 1024] @ vectors[first:].T).triu_(1).numpy()
@@ -113,7 +116,7 @@ class Bands:
     rank : int
         The number of eigenvectors.
     likely : ndarray [k, 2]
-        Pairs that count as links in the spectrum.
+        Pairs that count as links in the spectrum. A batch takes none.
     sizes : ndarray, optional
         The numbers of nodes of a batch's graphs, each of which then has its own spectrum.
 
@@ -130,13 +133,15 @@ class Bands:
         self._vectors = np.zeros((links.num_nodes, rank), np.float32)
         self._weights = np.zeros((len(sizes), len(_BANDS), rank), np.float32)
         self._graph_of = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
-        whole = links.plus(likely) if len(likely) else links
-        owner = self._graph_of[whole.ends[:, 0]]
+        self._leverages = np.zeros((len(_BANDS), links.num_nodes), np.float32)
+        owner = self._graph_of[links.ends[:, 0]]
         parts = np.split(np.argsort(owner, kind="stable"), np.bincount(owner, minlength=len(sizes)).cumsum()[:-1])
         for graph, (ids, stop, size) in enumerate(zip(parts, sizes.cumsum(), sizes, strict=True)):
             if len(ids):
-                own = whole if len(sizes) == 1 else Links(size, whole.ends[ids] - (stop - size))
-                self._vectors[stop - size : stop], self._weights[graph] = _spectrum(own, rank)
+                rows = slice(stop - size, stop)
+                own = links if len(sizes) == 1 else Links(size, links.ends[ids] - rows.start)
+                found = (part.numpy() for part in _spectrum(own, rank, likely))
+                self._vectors[rows], self._weights[graph], self._leverages[:, rows] = found
         squares = self._products(np.arange(links.num_nodes).repeat(2).reshape(-1, 2))
         # The floor keeps a row of mere rounding error near zero.
         self._lengths = (np.sqrt(squares) + 1e-3 * sizes[self._graph_of] ** -0.5).astype(np.float32)
@@ -145,9 +150,16 @@ class Bands:
         means = Incidence(links).to_nodes(torch.from_numpy(self.of_links)).numpy() * share
         self.of_nodes = np.hstack([means, np.log((self._lengths.T * share) ** 2 + 1e-6) / 4])
 
-    def between(self, pairs: np.ndarray) -> list[np.ndarray]:
-        """Each band's cosine and inner product, and the matrix as the last two rebuild it: see `PAIR_NAMES`."""
+    def between(self, pairs: np.ndarray, linked: np.ndarray | None = None) -> list[np.ndarray]:
+        """Each band's cosine and inner product, and the matrix as the last two rebuild it: see `PAIR_NAMES`.
+
+        For the pairs marked as `linked`, what their own link adds is taken off, to first order.
+        """
         products = self._products(pairs)
+        if linked is not None and linked.any():
+            first, second = (self._leverages[:, end] for end in pairs[linked].T)
+            own = first * (1 - second[1:].sum(axis=0) / 2) + second * (1 - first[1:].sum(axis=0) / 2)
+            products[:, linked] -= own * np.float32([[1], [1], [-1]])
         rebuilt = products[1] - products[2]
         logs = np.arcsinh(np.vstack([products, rebuilt]) / np.float32(_SMALL_PRODUCT)) / 2
         return [*self._cosines(products, pairs), *logs, rebuilt.clip(-1, 2)]

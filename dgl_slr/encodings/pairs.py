@@ -166,7 +166,7 @@ class PairEncoder:
         logged = [*counts, allocation * 1e3, three[:, 1] * 1e3, three[:, 2] * 1e5, *(long.T * 1e8)]
         logged += self._kinds.of_pairs(pairs, triangles) if self._kinds else []
         plain = [triangles.sizes > 0, triangles.sizes / np.maximum(lower, 1), connected, *self._matches.votes(pairs)]
-        plain += self._bands.between(pairs)
+        plain += self._bands.between(pairs, linked)
         if self._cosines is not None:
             plain.extend(self._cosines.between(pairs).T)
         encoding = self._put(np.stack(logged + plain, dtype=np.float32))

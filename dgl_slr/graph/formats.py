@@ -9,6 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -173,5 +174,5 @@ def _sheet(content: bytes, name: str | None) -> pd.DataFrame:
         padded = isinstance(value, int) and re.fullmatch("0+", cell.number_format)  # Shown as 007.
         return "" if value is None else str(value).zfill(len(cell.number_format) if padded else 0)
 
-    rows = pd.DataFrame([list(map(text, row)) for row in sheet.rows], dtype=object).fillna("")
+    rows = pd.DataFrame(zip_longest(*(map(text, row) for row in sheet.rows), fillvalue=""), dtype=object).T
     return table.tidy([rows.set_axis(np.arange(1, len(rows) + 1))])

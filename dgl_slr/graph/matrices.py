@@ -109,7 +109,7 @@ def _numpy(content: bytes, name: str | None, options: Options) -> Edges:
 def _from_arrays(arrays: dict[str, Any], name: str | None, options: Options) -> Edges:
     """A matrix, or a dense list of edges: [2, edges], [edges, 2], or [edges, 3] with weights."""
     array = arrays[choose([key for key, value in arrays.items() if getattr(value, "ndim", 0) == 2], name, _USUAL_NAMES)]
-    weighted = not sp.issparse(array) and array.shape[1] == 3 != len(array) and array.max() > 1
+    weighted = not sp.issparse(array) and array.shape[1] == 3 and len(array) not in (2, 3) and array.max() > 1
     if sp.issparse(array) or not (2 in array.shape or weighted):
         return sources.from_matrix(array, options)
     rows = array if array.shape[1] in (2, 3) and len(array) != 2 else array.T

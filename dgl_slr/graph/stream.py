@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -15,7 +16,7 @@ from dgl_slr._files import PathLike
 from dgl_slr.graph import formats
 
 BLOCK_BYTES = 2**24
-_HEAD_LINES = 2000
+_HEAD_BYTES = 2**18
 _CELL_LINES = 1000  # A block is extended by up to this many lines, so as not to end inside quotes.
 
 
@@ -27,7 +28,7 @@ def tables(
     `names` and `is_id` help to find the header, as in `Cells.table`.
     """
     with formats.opened(path) as file:
-        block = _block(file)
+        block = _block(file, BLOCK_BYTES)
         kind = formats.kind_of(block, path, None)
         if len(block) >= BLOCK_BYTES and kind == "parquet" and str(path) != "-":
             yield from _parquet(file)
@@ -35,12 +36,15 @@ def tables(
         cells = formats.cells_of(block if kind == "edges" else block + file.read(), kind, layout, is_id)
         first = cells.table(layout.header, names, is_id)
         yield first
+        if kind != "edges" or len(block) < BLOCK_BYTES:
+            return
         # Each later block is read below the file's first lines, so that it is understood as the first was.
-        head = b"".join(block.splitlines(keepends=True)[:_HEAD_LINES]) if len(block) >= BLOCK_BYTES else b""
-        above, skipped = head.count(b"\n"), block.count(b"\n") - head.count(b"\n")
-        while block := _block(file):
+        head, layout = _block(io.BytesIO(block), _HEAD_BYTES), layout._replace(sep=cells.sep)
+        above = max(formats.cells_of(head, kind, layout, is_id).rows.index, default=0)
+        skipped = block.count(b"\n") - head.count(b"\n")
+        while block := _block(file, BLOCK_BYTES):
             try:
-                later = formats.cells_of(head + block, kind, layout._replace(sep=cells.sep), is_id)
+                later = formats.cells_of(head + block, kind, layout, is_id)
                 table = later.table(layout.header, names, is_id)
             except InputError as error:
                 raise InputError(_shifted(str(error), skipped)) from None
@@ -51,9 +55,9 @@ def tables(
             skipped += block.count(b"\n")
 
 
-def _block(file: BinaryIO) -> bytes:
-    """Whole lines, or nothing at the end of the file."""
-    parts = [file.read(BLOCK_BYTES) + file.readline()]
+def _block(file: BinaryIO, size: int) -> bytes:
+    """Whole lines of at least `size` bytes, or nothing at the end of the file."""
+    parts = [file.read(size) + file.readline()]
     quotes = parts[0].count(b'"')
     for line in islice(file, _CELL_LINES if quotes % 2 else 0):
         parts.append(line)

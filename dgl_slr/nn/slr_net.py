@@ -110,7 +110,7 @@ class PairHead(nn.Module):
         """`read` [pairs, 2 hidden] is overwritten."""
         encoding = self.standardize(encoding)
         hidden = silu(self.hidden(silu(read.addmm_(encoding, self.encoding.weight.T), inplace=True)), inplace=True)
-        return self.out.bias.addmv(hidden, self.out.weight[0]).addmv_(encoding, self.direct.weight[0])
+        return (hidden @ self.out.weight[0] + self.out.bias).addmv_(encoding, self.direct.weight[0])
 
 
 class PairReadout(nn.Module):

@@ -245,7 +245,8 @@ class Predictor(ABC):
             raise InputError("the graph is too small to calibrate on: it cannot spare a link and a non-link")
         pos = rng.permutation(pos)[: _CALIBRATION_NEGATIVES // 10]
         neg = others.sample(min(others.size, 200 * len(pos), _CALIBRATION_NEGATIVES), rng)
-        self._calibration = Calibration.fit(*(model._score(data, pairs, self.progress) for pairs in (pos, neg)))
+        of_pos, of_neg = (model._score(data, pairs, self.progress, shared=True) for pairs in (pos, neg))
+        self._calibration = Calibration.fit(of_pos, of_neg, self.base_rate)
         return self
 
     def explain(self, source: Any, target: Any, k: int = 5, *, graph: Any = None, features: Any = None) -> Explanation:
@@ -326,12 +327,11 @@ class Predictor(ABC):
             if among is None
             else np.sort(inputs.distinct_nodes(network, among, both_sides=True))
         )
-        ranks.require_same("request", (network.num_nodes, network.num_links, k, len(pool), nodes is None))
+        sources = None if nodes is None else inputs.distinct_nodes(network, nodes)
+        ranks.require_same("request", data.links.ends, k, pool, sources, exhaustive)
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
-        pairs, scores = (
-            ranking.overall(k) if nodes is None else ranking.for_nodes(inputs.distinct_nodes(network, nodes), k)
-        )
+        pairs, scores = ranking.overall(k) if sources is None else ranking.for_nodes(sources, k)
         return network.link_table(pairs, score=scores)
 
     def save(self, path: PathLike) -> None:

@@ -17,8 +17,11 @@ class Calibration(NamedTuple):
     log_ratios: np.ndarray
 
     @classmethod
-    def fit(cls, pos: np.ndarray, neg: np.ndarray) -> Calibration:
-        """Isotonic regression on bins of the two samples, drawn as a line through the bins' centres."""
+    def fit(cls, pos: np.ndarray, neg: np.ndarray, missing: float) -> Calibration:
+        """Isotonic regression on bins of the two samples, drawn as a line through the bins' centres.
+
+        `missing` is the share of `neg` that is taken to be missing links.
+        """
         from sklearn.isotonic import isotonic_regression
 
         shares = np.linspace(0, 1, int(np.clip(len(pos) // _FEWEST_IN_A_BIN, 2, _MOST_BINS)) + 1)[1:-1]
@@ -33,8 +36,11 @@ class Calibration(NamedTuple):
         mass, linked, moment = (
             np.bincount(pools, values) for values in (mass, linked, np.bincount(bins, weights * scores))
         )
+        # Those score as `pos` do. The floor serves a graph that lacks fewer links than was assumed.
+        others = np.maximum(mass - linked, 0)
+        others = np.maximum(others - missing * linked, others / 10) / (1 - missing)
         # Half a pair of each kind keeps a pool of only links, or of none, short of certainty.
-        log_ratios = np.log((linked + 0.5 / len(pos)) / (np.maximum(mass - linked, 0) + 0.5 / len(neg)))
+        log_ratios = np.log((linked + 0.5 / len(pos)) / (others + 0.5 / len(neg)))
         return cls(moment / mass, np.minimum.accumulate(log_ratios[::-1])[::-1].copy())
 
     def __call__(self, scores: np.ndarray, base_rate: float) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -27,8 +26,8 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, show: bool,
     grouped, order = group_pairs(pairs, turn=not links.directed)
     # The kernels prepare scratch space for every node, so a large graph needs larger chunks.
     chunks = blocks(triangle_bound(links, grouped) + _PAIR_COST, max(_CHUNK_COST, 2 * links.num_nodes))
-    if shared := shared and ranks.count() > 1:
-        ranks.require_same("pairs", (zlib.crc32(grouped.tobytes() + order.tobytes()), links.num_nodes, len(links)))
+    if shared:
+        ranks.require_same("pairs and graph", pairs, links.ends)
 
     @torch.no_grad()
     def work(some: Sequence[slice], first: int, stop: int) -> list[np.ndarray]:

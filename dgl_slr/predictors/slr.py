@@ -93,10 +93,13 @@ class SLR(NeuralPredictor[SLRNet]):
             views=whole_number("views", schedule.views if self.views is None else self.views),
         )
         self._start(data)
-        self._detail = ranks.gather(_detail_for(data.links.undirected, np.random.default_rng(self.seed)))[0]
         views, validation = self._views(data, val, schedule)
         training = Training(self.net, schedule, self.seed, self._checkpoint, self.progress and not ranks.rank())
         self._set_history(training.run(views, validation))
+
+    def _start(self, data: Data) -> None:
+        super()._start(data)
+        self._detail = ranks.gather(_detail_for(data.links.undirected, np.random.default_rng(self.seed)))[0]
 
     def _views(self, data: Data, val: Holdout | None, schedule: Schedule) -> tuple[list[View], View | None]:
         """This rank's training views, and on the last rank the view of the validation links."""

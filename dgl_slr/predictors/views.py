@@ -161,7 +161,7 @@ def _draw(links: Links, counts: np.ndarray, rng: np.random.Generator) -> np.ndar
 
 
 def _thinned(inputs: PairInputs, rng: np.random.Generator) -> PairInputs:
-    worth = (torch.bincount(inputs.owners, minlength=len(inputs.pairs)) / _MAX_TRIANGLES).clamp(min=1)
+    worth = (torch.bincount(inputs.owners, minlength=len(inputs.pairs)).float() / _MAX_TRIANGLES).clamp(min=1)
     kept = torch.as_tensor(rng.random(len(inputs.owners), np.float32), device=worth.device) * worth[inputs.owners] < 1
     return inputs._replace(owners=inputs.owners[kept], sides=inputs.sides[:, kept], worth=worth[:, None])
 

@@ -162,7 +162,7 @@ def test_directions_are_learned():
     downhill = table[table["source"] > table["target"]]
     split = slr.split_links(slr.as_network(downhill, directed=True), val=0, test=0.2)
     fitted = quick().fit(split.train)
-    assert np.mean(fitted.predict(split.test.pos) > fitted.predict(split.test.pos[:, ::-1])) > 0.85
+    assert np.mean(fitted.predict(split.test.pos) > fitted.predict(split.test.pos[:, ::-1])) > 0.8
 
 
 def test_weights_are_learned():

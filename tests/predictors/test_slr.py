@@ -9,7 +9,7 @@ from helpers import BRIDGE, karate, links_of, pair_set
 import dgl_slr as slr
 from dgl_slr.encodings import PairEncoder
 from dgl_slr.predictors import slr as slr_module
-from dgl_slr.predictors.views import make_view
+from dgl_slr.predictors.views import localized, make_view
 
 
 def quick(**settings):
@@ -68,6 +68,27 @@ def test_offsets_are_the_density_of_the_negatives():
         for batch in make_view(encoder, links.ends[:8], links.is_new, rng).batches:
             totals.append(torch.exp(-batch.offsets[batch.labels == 0]).sum() * 34**2 / 2 / 8)
     assert np.mean(totals) == pytest.approx(links.num_non_links, rel=0.02)
+
+
+def test_a_sample_that_takes_every_link_scores_as_the_whole_view(monkeypatch):
+    monkeypatch.setattr("dgl_slr.predictors.views._FANOUTS", (20,) * 4)
+    links, rng, net = links_of(karate()), np.random.default_rng(0), slr.nn.SLRNet()
+    whole = make_view(PairEncoder(links[np.arange(8, 78)]), links.ends[:8], links.is_new, rng)
+    scores = [
+        net.readout(net.line_pass(view.graph), view.batches[0].inputs)
+        for view in (whole, localized(whole, whole.batches[0], rng))
+    ]
+    torch.testing.assert_close(*scores, atol=1e-4, rtol=1e-4)
+
+
+def test_threads_change_no_score_and_keep_their_number():
+    model, pairs = quick(steps=2).fit(karate()), np.random.default_rng(0).integers(34, size=(30_000, 2))
+    pairs, before, scores = pairs[model.network.links.is_new(pairs)], torch.get_num_threads(), []
+    for threads in (1, 3, before):
+        torch.set_num_threads(threads)
+        scores.append(model.predict(pairs))
+        assert torch.get_num_threads() == threads
+    assert np.allclose(scores[0], scores[1], atol=1e-5)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,56 @@
+"""How quickly `slr` scores 100,000 random pairs, beside the floor that its operations and bytes set.
+
+The floor adds the time of the readout's arithmetic, at the rate of a large matrix product, to that of the bytes
+which a pair must read, at the rate of a sum over an array as large as the tables that they come from.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+import dgl_slr as slr
+from benchmarks import common
+from dgl_slr.encodings import similar, walks
+from dgl_slr.encodings.pairs import Detail
+
+PAIRS = 100_000
+
+
+def floor(model: slr.SLR) -> common.Row:
+    links, readout = model.network.links, model.net.readout
+    detail, width = Detail.of(links.num_nodes, len(links)), readout.products.out_features
+    flops = 2 * sum(weight.numel() for weight in readout.parameters() if weight.dim() == 2)
+    # Pairs are grouped by their first node, so only the second one's rows count: its walk's nodes, neighbours,
+    # matches, eigenvectors and states. Of the walks' values, only the shared ones are read, which is left out.
+    entries = len(walks.Walks(links, detail.resolution).nodes) / links.num_nodes
+    read = 4 * (entries + links.degree.mean() + 2 * similar.MATCHES + detail.rank + width + 16)
+    square, table = torch.rand(1024, 1024), torch.rand(int(read * links.num_nodes / 4))
+    flop_rate, byte_rate = (
+        2 * 1024**3 / common.seconds(lambda: square @ square),
+        4 * len(table) / common.seconds(table.sum),
+    )
+    return {"flops": flops, "bytes": read, "floor, pairs/s": 1 / (flops / flop_rate + read / byte_rate)}
+
+
+def measure(name: str) -> common.Row:
+    common.use_threads(1)
+    network = common.network(name)
+    model = slr.SLR(steps=1, views=1, device="cpu", progress=False).fit(network)
+    pairs = np.random.default_rng(0).integers(network.num_nodes, size=(PAIRS, 2))
+    pairs = network.pair_labels(pairs[network.links.is_new(pairs)])
+    row = {"graph": common.short_name(name), **floor(model)}
+    row["one pair, ms"] = 1e3 * common.seconds(lambda: model.predict(pairs[:1]), 50)
+    for threads in (1, 2):
+        common.use_threads(threads)
+        row[f"pairs/s on {threads}"] = len(pairs) / common.seconds(lambda: model.predict(pairs), 11)
+    return row
+
+
+def main() -> None:
+    options = common.parser(__doc__, "scoring", ["HPD", "ADV"]).parse_args()
+    common.report([common.in_own_process(measure, name) for name in options.graphs], options.output)
+
+
+if __name__ == "__main__":
+    main()
