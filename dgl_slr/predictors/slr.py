@@ -11,10 +11,7 @@ import numpy as np
 from dgl_slr import _ranks as ranks
 from dgl_slr._errors import whole_number
 from dgl_slr._progress import progress
-from dgl_slr.encodings.bands import Bands, likely_links
 from dgl_slr.encodings.pairs import Detail, PairEncoder
-from dgl_slr.evaluation.metrics import average_precision
-from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.slr_net import SLRNet
@@ -27,21 +24,6 @@ from dgl_slr.predictors.views import View, among_known, folds, make_view, period
 
 _VALIDATION_SHARE = 0.05
 _VALIDATION_TARGETS = 4000
-
-
-def _detail_for(links: Links, rng: np.random.Generator) -> Detail:
-    """`Detail.of`, with completion only if that helps the eigenvectors to find some links that are hidden."""
-    detail = Detail.of(links.num_nodes, len(links))
-    if not (detail.completions and (others := NonLinks(links)).size):
-        return detail
-    hidden = reserve(len(links), min(_VALIDATION_SHARE, _VALIDATION_TARGETS / len(links)), rng)[0]
-    visible, sides = links.without(hidden), (links.ends[hidden], others.sample(min(others.size, 100_000), rng))
-
-    def merit(rounds: int) -> float:
-        spectrum = Bands(visible, detail.rank, likely_links(visible, detail.rank, rounds))
-        return average_precision(*(spectrum.between(pairs)[-1] for pairs in sides))
-
-    return detail._replace(completions=max((0, detail.completions), key=merit))
 
 
 class SLR(NeuralPredictor[SLRNet]):
@@ -99,7 +81,7 @@ class SLR(NeuralPredictor[SLRNet]):
 
     def _start(self, data: Data) -> None:
         super()._start(data)
-        self._detail = ranks.gather(_detail_for(data.links.undirected, np.random.default_rng(self.seed)))[0]
+        self._detail = Detail.of(data.links.num_nodes, len(data.links.undirected))
 
     def _views(self, data: Data, val: Holdout | None, schedule: Schedule) -> tuple[list[View], View | None]:
         """This rank's training views, and on the last rank the view of the validation links."""

@@ -13,9 +13,9 @@ from dgl_slr.predictors.calibration import Calibration
 
 def test_the_curve_recovers_known_odds():
     rng, scores = np.random.default_rng(0), np.linspace(-0.5, 3, 20)
-    curve = Calibration.fit(rng.normal(2, size=5000), rng.normal(size=200_000))
+    curve = Calibration.fit(rng.normal(2, size=5000), rng.normal(size=200_000), 0)
     assert np.allclose(curve(scores, 0.2), expit(2 * scores - 2 + np.log(0.25)), atol=0.04)
-    assert Calibration.fit(np.zeros(50), np.zeros(5000))(np.zeros(1), 0.3) == pytest.approx(0.3, abs=0.01)
+    assert Calibration.fit(np.zeros(50), np.zeros(5000), 0.01)(np.zeros(1), 0.3) == pytest.approx(0.3, abs=0.01)
     assert calibration_error([0.9, 0.9], [0.9, 0.1]) == pytest.approx((0.7 + 0.1) / 4)
 
 
