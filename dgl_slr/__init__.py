@@ -12,7 +12,7 @@ from dgl_slr import _dgl
 from dgl_slr._errors import InputError, Notice
 
 if TYPE_CHECKING:
-    from dgl_slr import datasets, encodings, evaluation, nn, plot, theory, transforms
+    from dgl_slr import datasets, encodings, evaluation, nn, plot, predictors, theory, transforms
     from dgl_slr.comparison import compare, summarize, write_report
     from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe, read_features
     from dgl_slr.evaluation import evaluate, sample_negatives, split_links
@@ -56,6 +56,7 @@ __all__ = [
     "make_predictor",
     "nn",
     "plot",
+    "predictors",
     "read_features",
     "read_graph",
     "sample_negatives",
@@ -67,7 +68,7 @@ __all__ = [
     "write_table",
 ]
 
-_MODULES = ("datasets", "encodings", "evaluation", "nn", "plot", "theory", "transforms")
+_MODULES = ("datasets", "encodings", "evaluation", "nn", "plot", "predictors", "theory", "transforms")
 
 _dgl.prepare()
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import dgl_slr as slr
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -33,5 +35,15 @@ def test_examples_run(path, write, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
-        assert (path.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", path.read_text(encoding="utf-8")):
+        page = path.parent / (target or path.name)
+        assert page.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], anchor
+
+
+def test_the_reference_names_everything_public():
+    text = "".join((ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("api", "predicting"))
+    modules = (slr, slr.nn, slr.transforms, slr.evaluation, slr.datasets)
+    assert [name for module in modules for name in module.__all__ if not re.search(rf"\b{name}\b", text)] == []

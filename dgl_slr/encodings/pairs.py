@@ -14,6 +14,7 @@ from dgl_slr.graph.links import Kind, Links
 
 FEATURE_HOPS = (0, 1, 2, 4)
 NUM_FEATURE_INPUTS = 4  # The leading feature columns, which nodes also start from.
+_COMPLETED_NODES = 30_000  # Looking for likely links takes time quadratic in the nodes.
 _RETURN_LENGTHS = [0, 1, 2, 6]  # 4, 5, 6 and 10 steps.
 
 
@@ -27,11 +28,11 @@ class Detail(NamedTuple):
     @classmethod
     def of(cls, num_nodes: int, num_links: int) -> Detail:
         """Coarser walks keep a very large graph in memory. A dense graph has more eigenvectors that matter, and
-        enough links to tell which are missing; looking for those takes time quadratic in the nodes."""
+        enough links to tell which are missing."""
         resolution = 512 if num_nodes <= 100_000 else 128
         if num_links <= 50 * num_nodes:
             return cls(resolution)
-        return cls(resolution, int(np.clip(num_nodes // 16, 32, 256)), 5 if num_nodes <= 30_000 else 0)
+        return cls(resolution, int(np.clip(num_nodes // 16, 32, 256)), 5)
 
 
 class GraphInputs(NamedTuple):
@@ -90,7 +91,8 @@ class PairEncoder:
         links = links.undirected
         self._root = np.maximum(links.degree, 1) ** -0.5
         self._upward = paths.upward_rows(links)
-        likely = bands.likely_links(links, self._detail.rank, self._detail.completions)
+        rounds = self._detail.completions if links.num_nodes <= _COMPLETED_NODES else 0
+        likely = bands.likely_links(links, self._detail.rank, rounds)
         self.likely = Links(links.num_nodes, likely)
         self._bands = bands.Bands(links, self._detail.rank, likely, sizes)
         self._walks = walks.Walks(links, self._detail.resolution)

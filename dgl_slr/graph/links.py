@@ -13,6 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from dgl_slr._errors import InputError
 from dgl_slr._kernels import Array, kernel
 
+MAX_SIZE = 10**9  # The kernels number nodes, and the halves of links, in 32 bits.
+
 
 class Kind(NamedTuple):
     """What a graph holds beyond plain links."""
@@ -86,6 +88,8 @@ class Links:
     ) -> None:
         self.num_nodes = int(num_nodes)
         self.ends = np.ascontiguousarray(ends, dtype=np.int64).reshape(-1, 2)
+        if max(self.num_nodes, len(self.ends)) > MAX_SIZE:
+            raise InputError(f"a graph can have at most {MAX_SIZE:,} nodes and as many links")
         self.directed, self.side, self.weight, self.time = bool(directed), side, weight, time
 
     def __len__(self) -> int:

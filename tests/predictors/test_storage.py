@@ -86,10 +86,12 @@ def test_a_failed_save_leaves_the_old_file_whole(model, saved, monkeypatch):
     assert (saved.read_bytes(), os.listdir(saved.parent)) == (before, ["m.slr"])
 
 
-@pytest.mark.parametrize("name", ["slr", "slr-features", "slrgnn"])
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FORMAT_1.glob("*.slr")))
 def test_a_model_saved_in_format_1_keeps_its_scores(name):
     """These files stand for users' models. Never write them again: add a migration instead."""
-    folder = Path(__file__).parent / "format-1"
-    rows = json.loads((folder / "scores.json").read_text())[name]
-    scores = slr.load(folder / f"{name}.slr", device="cpu").predict([row[:2] for row in rows])
+    rows = json.loads((FORMAT_1 / "scores.json").read_text())[name]
+    scores = slr.load(FORMAT_1 / f"{name}.slr", device="cpu").predict([row[:2] for row in rows])
     assert np.allclose(scores, [row[2] for row in rows], atol=1e-3)
