@@ -54,7 +54,7 @@ class Trees(slr.SLR):
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
         self._start(data)
-        views, validation = self._views(data, val, Schedule.of(len(data.links)))
+        views, validation = self._views(data, val, Schedule.of(data.links))
 
         def table(some: list) -> list[np.ndarray]:
             # Weights undo the negatives' density, as the offsets do for the network.

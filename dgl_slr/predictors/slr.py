@@ -69,7 +69,7 @@ class SLR(NeuralPredictor[SLRNet]):
         self.hidden_feats, self.num_layers, self.steps, self.views = hidden_feats, num_layers, steps, views
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
-        schedule = Schedule.of(len(data.links))
+        schedule = Schedule.of(data.links)
         schedule = schedule._replace(
             steps=whole_number("steps", schedule.steps if self.steps is None else self.steps, 0),
             views=whole_number("views", schedule.views if self.views is None else self.views),

@@ -16,6 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
+from dgl_slr.graph.links import Links
 from dgl_slr.nn.slr_net import SLRNet, States
 from dgl_slr.predictors.checkpoint import Checkpoint
 from dgl_slr.predictors.neural import FUSED, is_checkpoint, update
@@ -40,12 +41,13 @@ class Schedule(NamedTuple):
     pass_decay: float
 
     @classmethod
-    def of(cls, num_links: int) -> Schedule:
-        sampled = num_links > _WHOLE_LINKS
+    def of(cls, links: Links) -> Schedule:
+        num_links, sampled = len(links), len(links) > _WHOLE_LINKS
         return cls(
             int(np.clip(4_000_000 // num_links, 1, 4) if sampled else np.clip(400_000 // num_links, 4, 40)),
             80_000,
-            min(int(10 * num_links**0.5), 12_000),
+            # Views of a timed graph share most of their targets, which long training would learn by heart.
+            min(int((10 if links.time is None else 2) * num_links**0.5), 12_000),
             200 if sampled else int(np.clip(min(3 * num_links**0.5, 6e6 / num_links), 60, 300)),
             sampled,
             # On a small graph the line-graph pass could learn to recognise single nodes, so it is held back more.
