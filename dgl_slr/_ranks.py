@@ -50,6 +50,16 @@ def across_ranks() -> Iterator[int]:
             dist.destroy_process_group()
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """Work as one process would."""
+    token = _sharing.set(False)
+    try:
+        yield
+    finally:
+        _sharing.reset(token)
+
+
 def rank() -> int:
     return dist.get_rank() if _sharing.get() else 0
 

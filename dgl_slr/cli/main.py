@@ -1,9 +1,10 @@
 """The commands and their options. The library is imported inside each, which keeps `--help` quick."""
 
 import os
+import signal
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -110,6 +111,8 @@ def fit(
     files.check_output(output, edges, features, table=False)
     model = parse_method(method or "slr", seed=seed, device=device)
     model.fit(files.read_network(edges, reading), features, checkpoint=checkpoint)
+    if calibrate and checkpoint:
+        model.save(output)  # The checkpoint is gone, and calibrating may take as long again.
     (model.calibrate() if calibrate else model).save(output)
     files.say(f"Saved the model to {output}.")
 
@@ -321,7 +324,10 @@ def _ranks_for(args: list[str]) -> AbstractContextManager[Any]:
 def main(args: list[str] | None = None) -> None:
     """Run a command. A user's mistake is one line on standard error and exit status 2."""
     args = sys.argv[1:] if args is None else args
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), ExitStack() as stack:
+        # Ending by an exception lets an unfinished output file be removed.
+        usual = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, usual)
         warnings.simplefilter("always", slr.Notice)
         warnings.showwarning = _show_warning
         try:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from dgl_slr._kernels import Array, in_threads, kernel, prefetch
+from dgl_slr.graph.colors import refine
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
 
@@ -20,7 +21,8 @@ PAIR_NAMES = (*(f"{band}: {part}" for part in ("cosine", "product") for band in 
 NUM_NODE_INPUTS, NUM_LINK_INPUTS = 2 * len(_BANDS), len(_BANDS)
 _ROUNDS = 6
 _FADE = 0.8
-_DOUBLE_NODES = 3000  # Up to here, double precision keeps renumbering from moving a score.
+# Double precision keeps renumbering from moving a score. It is used up to so many nodes, or links times vectors.
+_DOUBLE_NODES, _DOUBLE_WORK = 3000, 2**23
 _BLOCK_ROWS = 2**16
 _SMALL_PRODUCT = 1e-3  # Larger inner products enter by their log.
 
@@ -57,15 +59,21 @@ def _gram(left: Tensor, right: Tensor) -> Tensor:
     return torch.stack([a.double().T @ b.double() for a, b in parts]).sum(dim=0)
 
 
-def _ritz_pairs(graph: Incidence, block: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
+def _ritz_pairs(links: Links, block: Tensor, scale: Tensor) -> tuple[Tensor, Tensor]:
+    """The steps would magnify rounding errors into directions that the start lacks, and those errors depend on
+    node numbers. So nodes that are alike get one row, and a direction that is nearly spent is not restored."""
+    graph, colors = Incidence(links), refine(links, links.degree, 2 * _ROUNDS + 4)
+    twins = torch.as_tensor(np.unique(colors, return_index=True)[1][colors])
+    spent = 1e-4 * (32 / block.shape[1]) ** 4  # More vectors reach down to smaller eigenvalues.
+
     def step(values: Tensor) -> Tensor:
         return graph.neighbor_sum(values * scale).mul_(scale)
 
     for _ in range(_ROUNDS):
-        block = step(step(block))
+        block = step(step(block.index_select(0, twins)))
         sizes, axes = torch.linalg.eigh(_gram(block, block))
-        kept = sizes > 1e-11 * sizes[-1].clamp(min=1e-30)  # A symmetric graph's block has few directions.
-        block = block @ (axes * torch.where(kept, sizes.rsqrt(), 0)).to(block)
+        block = block @ (axes * (sizes.clamp(min=0) + spent * sizes[-1].clamp(min=1e-30)).rsqrt()).to(block)
+    block = block.index_select(0, twins)
     values, axes = torch.linalg.eigh(_gram(block, step(block)))
     return values.to(block), block @ axes.to(block)
 
@@ -76,10 +84,8 @@ def _spectrum(links: Links, rank: int, likely: np.ndarray) -> tuple[Tensor, Tens
     share of a node's own links that its place is made of."""
     # Adding the mean degree keeps small dense pieces from taking all the leading vectors.
     scale = torch.as_tensor(links.degree + 2 * len(links) / links.num_nodes).rsqrt()[:, None]
-    scale = scale if links.num_nodes <= _DOUBLE_NODES else scale.float()
-    values, vectors = _ritz_pairs(
-        Incidence(links.plus(likely) if len(likely) else links), _start(links, rank, scale.dtype), scale
-    )
+    scale = scale if links.num_nodes <= _DOUBLE_NODES or len(links) * rank <= _DOUBLE_WORK else scale.float()
+    values, vectors = _ritz_pairs(links.plus(likely) if len(likely) else links, _start(links, rank, scale.dtype), scale)
     # The last vectors have not converged, so weights fade to nothing where they begin.
     faded = (values.abs() - _FADE * values.abs().sort().values[rank // 8]).clamp(min=0)
     broadest = values.clamp(min=0) * (values / values.abs().max()) ** 16

@@ -153,8 +153,13 @@ def _parquet(content: bytes) -> pd.DataFrame:
     frame = pd.read_parquet(io.BytesIO(content))
     if len(frame) == frame.shape[1] > 3 and set(map(str, frame.index)) == set(map(str, frame.columns)):
         return frame.rename(index=str, columns=str)  # A matrix.
+    return numbered_rows(frame, 1)
+
+
+def numbered_rows(frame: pd.DataFrame, first: int) -> pd.DataFrame:
+    """A stored frame with its rows numbered. An index that is more than such numbers becomes the first columns."""
     frame = frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind != "i" else frame
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
 
 
 def _sheet(content: bytes, name: str | None) -> pd.DataFrame:

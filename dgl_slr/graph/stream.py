@@ -67,11 +67,18 @@ def _block(file: BinaryIO, size: int) -> bytes:
 
 
 def _parquet(file: BinaryIO) -> Iterator[pd.DataFrame]:
-    first = 1
+    done = 0
     with formats.reading("parquet"):
-        for batch in pq.ParquetFile(file).iter_batches(BLOCK_BYTES // 16):
-            yield batch.to_pandas(ignore_metadata=True).set_axis(pd.RangeIndex(first, first + len(batch)))
-            first += len(batch)
+        stored = pq.ParquetFile(file)
+        indexes = (stored.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        for batch in stored.iter_batches(BLOCK_BYTES // 16):
+            frame = batch.to_pandas()
+            for index in indexes:
+                if isinstance(index, dict):  # A range is stored by its bounds, which a batch does not know.
+                    whole = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+                    frame.index = whole[done : done + len(frame)]
+            yield formats.numbered_rows(frame, done + 1)
+            done += len(frame)
 
 
 def _shifted(message: str, lines: int) -> str:

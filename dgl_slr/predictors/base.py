@@ -237,7 +237,7 @@ class Predictor(ABC):
             if len(hidden) < _CALIBRATION_LINKS:
                 order = rng.permutation(len(links)) if links.time is None else np.argsort(-links.time, kind="stable")
                 hidden = order[: min(max(round(_CALIBRATION_SHARE * len(links)), 1), len(links) - 2)]
-                with warnings.catch_warnings():
+                with warnings.catch_warnings(), ranks.alone():
                     warnings.simplefilter("ignore", Notice)  # The first fit gave them.
                     model = type(self)(**self.settings).fit(Network(links.without(hidden)), data.features)
             data, pos = replace(data, links=links.without(hidden)), links.ends[hidden]
@@ -245,8 +245,8 @@ class Predictor(ABC):
             raise InputError("the graph is too small to calibrate on: it cannot spare a link and a non-link")
         pos = rng.permutation(pos)[: _CALIBRATION_NEGATIVES // 10]
         neg = others.sample(min(others.size, 200 * len(pos), _CALIBRATION_NEGATIVES), rng)
-        of_pos, of_neg = (model._score(data, pairs, self.progress, shared=True) for pairs in (pos, neg))
-        self._calibration = Calibration.fit(of_pos, of_neg, self.base_rate)
+        of_pos, of_neg = (model._score(data, pairs, self.progress) for pairs in (pos, neg))
+        self._calibration = ranks.gather(Calibration.fit(of_pos, of_neg, self.base_rate))[0]
         return self
 
     def explain(self, source: Any, target: Any, k: int = 5, *, graph: Any = None, features: Any = None) -> Explanation:
@@ -328,7 +328,8 @@ class Predictor(ABC):
             else np.sort(inputs.distinct_nodes(network, among, both_sides=True))
         )
         sources = None if nodes is None else inputs.distinct_nodes(network, nodes)
-        ranks.require_same("request", data.links.ends, k, pool, sources, exhaustive)
+        self._require_shared(data)
+        ranks.require_same("request", k, pool, sources, exhaustive)
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
         pairs, scores = ranking.overall(k) if sources is None else ranking.for_nodes(sources, k)
@@ -337,8 +338,6 @@ class Predictor(ABC):
     def save(self, path: PathLike) -> None:
         """Write the model with its graph, ids and features to one file, whole or not at all. See `load`."""
         network, data = self._require_fitted()
-        if ranks.rank():  # Every rank holds the same model.
-            return
         arrays = {"val": self._validated_on, "spared": self._spared} | data.arrays()
         arrays |= storage.prefixed("calibration", self._calibration._asdict() if self._calibration else {})
         arrays |= storage.prefixed("state", self._state())
@@ -346,7 +345,9 @@ class Predictor(ABC):
             "method": self.name, "settings": self._lasting_settings(), "labels": storage.labels_to_json(network.labels),
             "feature_columns": self._schema, "link_columns": network.columns,
         }  # fmt: skip
-        storage.write_model(path, description, arrays)
+        if not ranks.rank():
+            storage.write_model(path, description, arrays)
+        ranks.gather(None)  # The others wait until it is there.
 
     def _lasting_settings(self) -> dict[str, Any]:
         """The settings that shape the model, as plain values."""
@@ -400,6 +401,12 @@ class Predictor(ABC):
         matrix = inputs.later_features(features, network, self._schema, own.features.shape[1])
         return network, Data(network.links, matrix, fitted_rows)
 
+    def _require_shared(self, data: Data) -> None:
+        if ranks.count() > 1:
+            arrays = (self._state() | data.arrays()).items()
+            values = (np.asarray(array) for _, array in sorted(arrays, key=lambda item: item[0]))
+            ranks.require_same("model, graph and features", self.name, self._lasting_settings(), *values)
+
     @torch.no_grad()
     def _kept_scorer(self, data: Data) -> Scorer:
         is_own = data is self._require_fitted()[1]
@@ -411,6 +418,9 @@ class Predictor(ABC):
         return scorer
 
     def _score(self, data: Data, pairs: np.ndarray, show: bool, shared: bool = False) -> np.ndarray:
+        if shared:
+            self._require_shared(data)
+            ranks.require_same("pairs", pairs)
         if not len(pairs):
             return np.empty(0, np.float32)
         scorer = self._kept_scorer(data)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import pickle
 from collections.abc import Callable
@@ -65,8 +64,6 @@ class Checkpoint:
             ranks.gather(None)  # Wait until no rank needs them.
             for path in self._folder.glob(f"{self._job}-*{_SUFFIX}"):
                 path.unlink(missing_ok=True)
-            with contextlib.suppress(OSError):  # It holds other files, or another rank was quicker.
-                self._folder.rmdir()
 
     def _path(self, folder: Path, name: str) -> Path:
         return folder / f"{self._job}-{name}{_SUFFIX}"

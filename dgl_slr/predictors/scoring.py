@@ -16,7 +16,7 @@ from dgl_slr.graph.links import Links
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 
-_CHUNK_COST = 2**18  # A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
+_CHUNK_COST = 2**19  # A pair costs `_PAIR_COST`, plus one for each common neighbour that it may have.
 _PAIR_COST = 32
 _ROUND_CHUNKS = 32  # For each thread, between two updates of the progress bar.
 
@@ -24,10 +24,11 @@ _ROUND_CHUNKS = 32  # For each thread, between two updates of the progress bar.
 def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, show: bool, shared: bool) -> np.ndarray:
     """The scores of `pairs` in their order. If `shared`, each rank scores some chunks and gets all the scores."""
     grouped, order = group_pairs(pairs, turn=not links.directed)
+    costs = triangle_bound(links, grouped) + _PAIR_COST
     # The kernels prepare scratch space for every node, so a large graph needs larger chunks.
-    chunks = blocks(triangle_bound(links, grouped) + _PAIR_COST, max(_CHUNK_COST, 2 * links.num_nodes))
-    if shared:
-        ranks.require_same("pairs and graph", pairs, links.ends)
+    count = -(-costs.sum() // max(_CHUNK_COST, 2 * links.num_nodes))
+    count = count if count < 3 else -(-count // 4) * 4  # Equal chunks that divide evenly keep all threads busy.
+    chunks = blocks(costs, -(-costs.sum() // count))
 
     @torch.no_grad()
     def work(some: Sequence[slice], first: int, stop: int) -> list[np.ndarray]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dgl_slr.graph.colors import refine
 from dgl_slr.graph.edges import DGLGraph, as_links
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links, pair_keys
-from dgl_slr.theory.symmetry import refine
 
 
 def pure_wl_model(graph: DGLGraph, pairs: Any) -> np.ndarray:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from dgl_slr._errors import InputError, whole_number
+from dgl_slr.graph.colors import refine
 from dgl_slr.graph.convert import as_network
 from dgl_slr.graph.links import Links
 
@@ -54,21 +54,6 @@ def wl_colors(graph: Any, *, rounds: int | None = None) -> pd.Series:
     network = as_network(graph).undirected
     rounds = None if rounds is None else whole_number("rounds", rounds, 0)
     return pd.Series(refine(network.links, np.zeros(network.num_nodes), rounds), network.labels, name="color")
-
-
-def refine(links: Links, colors: np.ndarray, rounds: int | None = None) -> np.ndarray:
-    """Colour refinement from the given colours. A multiset is compared by a sum of random 64-bit words."""
-    start, neighbor, _ = links.csr
-    kinds, colors = np.unique(colors, return_inverse=True)
-    rng, running = np.random.default_rng(0), np.zeros(len(neighbor) + 1, np.uint64)
-    for _ in count() if rounds is None else range(rounds):
-        own, heard = rng.integers(2**64, size=(2, len(kinds)), dtype=np.uint64)
-        np.cumsum(heard[colors[neighbor]], out=running[1:])
-        finer, refined = np.unique(own[colors] + np.diff(running[start]), return_inverse=True)
-        if len(finer) == len(kinds):
-            break
-        kinds, colors = finer, refined
-    return colors
 
 
 def _generators(links: Links) -> Iterable[np.ndarray]:

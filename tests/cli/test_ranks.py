@@ -57,7 +57,7 @@ def test_torchrun_fits_as_well_as_one_process(job):
         cwd=folder, capture_output=True, text=True, timeout=300,
     )  # fmt: skip
     assert (result.returncode, result.stderr.count("Saved the model")) == (0, 1), result.stderr
-    assert not (folder / "kept").exists()
+    assert not any((folder / "kept").iterdir())
     two = slr.load(folder / "two.slr")
     scores = [two.predict(pairs, graph=split.train) for pairs in (split.test.pos, split.test.neg)]
     assert slr.evaluation.auc(*scores) == pytest.approx(slr.evaluate(model, split)["auc"], abs=0.01)
@@ -83,6 +83,11 @@ def test_shared_results_equal_those_of_one_process(job):
                 model.predict(pairs[rank:])
             with pytest.raises(slr.InputError, match="same request"):
                 model.recommend([rank])
+            model.save("again.slr")
+            found.append(slr.load("again.slr", device="cpu").predict_proba(pairs[:99]))
+            model.net.readout.head.out.bias.data += rank
+            with pytest.raises(slr.InputError, match="same model"):
+                model.predict(pairs)
         pd.to_pickle(found, f"{rank}.pkl")
         """,
     )
@@ -91,6 +96,7 @@ def test_shared_results_equal_those_of_one_process(job):
     assert first[1] + second[1] == len(pairs) > 1.5 * max(first[1], second[1])
     assert np.array_equal(first[5], second[5])
     assert np.allclose(first[0], model.predict(pairs), atol=1e-5)
+    assert np.allclose(first[6], model.predict_proba(pairs[:99]), rtol=0.05)
     alone = [model.recommend(k=50), *(model.recommend(range(99), k=3, exhaustive=all_) for all_ in (True, False))]
     for tables in (first[2:5], second[2:5]):
         for shared, own in zip(tables, alone, strict=True):

@@ -1,6 +1,7 @@
 """`predict` on a pair file of many blocks."""
 
 import gzip
+import signal
 
 import networkx as nx
 import numpy as np
@@ -39,6 +40,8 @@ FILES = {
     "notes.csv": PAIRS.assign(note="two\nlines").set_axis(["source", "target", "note"], axis=1).to_csv(index=False),
     "packed.csv.gz": gzip.compress(TEXT.encode()),
     "table.parquet": PAIRS.to_parquet(compression=None, use_dictionary=False),
+    "indexed.parquet": PAIRS.set_index("a").to_parquet(compression=None, use_dictionary=False),
+    "filtered.parquet": PAIRS.set_axis(np.arange(3000) ** 2).to_parquet(compression=None, use_dictionary=False),
 }
 
 
@@ -65,3 +68,9 @@ def test_a_late_mistake_names_its_line_and_leaves_no_output(predict, write, tmp_
         assert message in error
     assert old.read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_terminated_run_leaves_no_file(predict, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(slr.Predictor, "predict", lambda *a, **k: signal.raise_signal(signal.SIGTERM))
+    assert predict(write(TEXT), "-o", "out.csv")[0] == 143
+    assert len(list(tmp_path.iterdir())) == 2

@@ -10,21 +10,32 @@ from dgl_slr.graph.links import Links
 NONE = np.empty((0, 2), np.int64)
 
 
-def test_the_low_rank_column_equals_a_dense_formula():
-    links = links_of(nx.planted_partition_graph(3, 10, 0.7, 0.1, seed=0))
-    pairs, adjacency = np.argwhere(np.ones((30, 30))), links.matrix.toarray().astype(float)
+def test_the_broadest_band_equals_a_dense_formula():
+    links = links_of(nx.planted_partition_graph(5, 40, 0.4, 0.02, seed=0))
     root = np.sqrt(links.degree + links.degree.mean())
-    values, vectors = np.linalg.eigh(adjacency / root / root[:, None])
-    # With more vectors than nodes, those that set the fading are zero, and the matrix comes back whole.
-    expected = (vectors * values) @ vectors.T * root * root[:, None]
-    rebuilt = Bands(links, 64, NONE).between(pairs)[PAIR_NAMES.index("low rank")]
-    assert np.allclose(rebuilt, expected.ravel(), atol=0.05)
+    values, vectors = np.linalg.eigh(links.matrix.toarray() / root / root[:, None])
+    products = (vectors * values.clip(0) * (values / values[-1]) ** 16) @ vectors.T
+    lengths = np.sqrt(products.diagonal())
+    cosines = Bands(links, 32, NONE).between(np.argwhere(np.ones((200, 200))))[0]
+    assert np.allclose(cosines, (products / lengths / lengths[:, None]).ravel(), atol=0.01)
 
 
-def test_renumbering_changes_nothing():
-    links, ids = links_of(nx.powerlaw_cluster_graph(300, 3, 0.5, seed=0)), np.random.default_rng(0).permutation(300)
-    pairs = np.random.default_rng(1).integers(300, size=(500, 2))
-    renumbered = Bands(Links(300, ids[links.ends]), 32, NONE).between(ids[pairs])
+GRAPHS = {
+    "clustered": nx.powerlaw_cluster_graph(300, 3, 0.5, seed=0),
+    "caves": nx.connected_caveman_graph(20, 6),
+    "copies": nx.disjoint_union_all([karate()] * 4 + [nx.path_graph(9)]),
+    "barbell": nx.barbell_graph(10, 5),
+    "grid": nx.grid_2d_graph(20, 20),
+    "path": nx.path_graph(200),
+    "many copies": nx.disjoint_union_all([karate()] * 100),
+}
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_renumbering_changes_nothing(name):
+    links, rng = links_of(GRAPHS[name]), np.random.default_rng(0)
+    ids, pairs = rng.permutation(links.num_nodes), rng.integers(links.num_nodes, size=(500, 2))
+    renumbered = Bands(Links(links.num_nodes, ids[rng.permutation(links.ends)]), 32, NONE).between(ids[pairs])
     assert np.allclose(Bands(links, 32, NONE).between(pairs), renumbered, atol=1e-3)
 
 

@@ -49,7 +49,7 @@ def test_a_resumed_fit_does_only_the_rest_and_gives_the_same_model(
     assert len(calls) == left
     assert np.array_equal(resumed.predict(PAIRS), whole.predict(PAIRS))
     assert resumed.history.equals(whole.history)
-    assert not (tmp_path / "kept").exists()
+    assert not any((tmp_path / "kept").iterdir())
 
 
 def test_other_files_in_the_folder_stay(tmp_path, write):

@@ -39,7 +39,7 @@ def test_a_fresh_process_loads_and_refits_the_same_model(model, saved):
 
 
 def test_the_file_is_plain_safetensors(saved):
-    assert safetensors.numpy.load_file(saved)["links"].shape == (78, 2)
+    assert safetensors.numpy.load_file(saved)["links/ends"].shape == (78, 2)
     assert os.listdir(saved.parent) == ["m.slr"]
 
 
