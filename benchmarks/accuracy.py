@@ -22,6 +22,7 @@ TASKS = {
     "Hits@100": (["cora", "citeseer"], 5),
     "Hits@50": (["USAir", "Celegans", "Power"], 5),
     "HeaRT MRR": (["citeseer"], 5),
+    "calibration error": (["USAir", "EML", "Power", "KHN", "ADV"], 2),
     "Hits@20": (["ogbl-ddi"], 3),
 }
 
@@ -62,9 +63,12 @@ def run(task: str, graph: str, seed: int, folder: Path) -> list[common.Row]:
         neg = np.load(folder / f"heart-{graph}" / "hard_negatives.npz")["test"]
         model.fit(numbered(network.num_nodes, train), features)
         return [{"slr": 100 * metrics.mrr(model.predict(pos), model.predict(neg.reshape(-1, 2)).reshape(len(pos), -1))}]
-    val, test = (0.1, 0.2) if task.startswith("Hits") else (0, 0.2 if task == "precision" else 0.5)
+    val, test = (0.1, 0.2) if task.startswith("Hits") else (0, 0.5 if task == "AUC, 50%" else 0.2)
     split = slr.split_links(network, val=val, test=test, seed=seed)
     model.fit(split.train, features)
+    if task == "calibration error":
+        chances = (model.predict_proba(pairs, base_rate=0.5) for pairs in (split.test.pos, split.test.neg))
+        return [{"slr": 100 * metrics.calibration_error(*chances)}]
     if task == "precision":
         heuristic = slr.make_predictor("resource-allocation").fit(split.train)
         return [{"slr": precision(model, split), "resource-allocation": precision(heuristic, split)}]

@@ -92,7 +92,9 @@ def endpoint_columns(
         return others[0], others[1]
     numeric = sample.iloc[:50, 1:].map(is_number).all(axis=None)
     # The first two columns of a matrix would pass for the ends of very few links.
-    cells_of_a_matrix = numeric and len(others) > 3 and sample.iloc[:, :2].isin(["0", "0.0"]).mean().min() > 0.25
+    cells_of_a_matrix = (
+        numeric and len(others) > 3 and sample.iloc[:, others[:2]].isin(["0", "0.0"]).mean().min() > 0.25
+    )
     if not named and len(others) > 1 and not cells_of_a_matrix and _starts_with_endpoints(sample.iloc[:, others]):
         return others[0], others[1]
     likely = "; ".join("{!r} and {!r}".format(*table.columns[list(pair)]) for pair in named[:6])

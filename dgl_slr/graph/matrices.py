@@ -44,6 +44,9 @@ def from_cells(rows: pd.DataFrame, options: Options, must: bool) -> Edges | None
     grid = rows.iloc[top:, np.flatnonzero(filled[top:].any(axis=0))]
     head, ids = grid.iloc[0].tolist(), grid.iloc[1:, 0].tolist()
     columns = head[:-1] if head[0] and not head[-1] else head[1:]  # R leaves the corner out.
+    by_case = {label.casefold(): label for label in ids}
+    if len(by_case) == len(ids) and set(by_case) == {label.casefold() for label in columns}:
+        columns = [by_case[label.casefold()] for label in columns]  # A header in capitals.
     square = len(ids) == len(columns) and set(ids) == set(columns) and len(set(ids)) == len(ids)
     headed = grid.shape[0] == grid.shape[1] + 1 > 3 and len(set(head)) == len(head) and all(map(is_number, ids))
     if headed and (
@@ -59,7 +62,8 @@ def from_cells(rows: pd.DataFrame, options: Options, must: bool) -> Edges | None
     body = grid if bare else grid.iloc[1:, 1:]
     entries = _entries(body, False)
     plain = np.isin(entries, (0, 1)).all()
-    if not (must or plain or (square and np.isfinite(entries).mean() > 0.5) or (bare and not entries.diagonal().any())):
+    alike = not bare and len(set(ids) & set(columns)) > len(columns) / 2
+    if not (must or plain or (alike and np.isfinite(entries).mean() > 0.5) or (bare and not entries.diagonal().any())):
         return None
     _entries(body, True)
     if bare:

@@ -248,3 +248,15 @@ def test_weights_and_directions_in_arrays_and_sections(write, tmp_path):
     ] * 2
     mixed = slr.read_graph(write("*Vertices 3\n*Arcs\n1 2\n*Edges\n2 3\n", "g.net"), directed=True)
     assert sorted(mixed.links.ends.tolist()) == [[0, 1], [1, 2], [2, 1]]
+
+
+def test_a_weighted_matrix_with_odd_labels_is_no_edge_list(write):
+    body = "\nann,0,1.5,2,0\nbob,1.5,0,0,3\ncy,2,0,0,1\ndee,0,3,1,0\n"
+    capitals, plain = (
+        slr.read_graph(write(head + body), weight=True) for head in (",ANN,BOB,CY,DEE", ",ann,bob,cy,dee")
+    )
+    assert weights(capitals) == weights(plain)
+    with pytest.raises(slr.InputError, match="'dee' labels a row or a column but not both"):
+        slr.read_graph(write(",ann,bob,cy,dea" + body))
+    with pytest.raises(slr.InputError, match='format="matrix"'):
+        slr.read_graph(write(",w,x,y,z" + body))
