@@ -38,6 +38,7 @@ class Schedule(NamedTuple):
     head_steps: int
     steps: int
     sampled: bool
+    head_decay: float
     pass_decay: float
 
     @classmethod
@@ -50,7 +51,8 @@ class Schedule(NamedTuple):
             min(int((10 if links.time is None else 2) * num_links**0.5), 12_000),
             200 if sampled else int(np.clip(min(3 * num_links**0.5, 6e6 / num_links), 60, 300)),
             sampled,
-            # On a small graph the line-graph pass could learn to recognise single nodes, so it is held back more.
+            # On a small graph either part could learn to recognise single links, so both are held back more.
+            float(np.clip((800 / num_links) ** 2, _DECAY, 3)),
             max(0.05, 1500 / max(num_links, 300)),
         )
 
@@ -135,7 +137,12 @@ class Training:
             for batch in view.batches
         ]
         columns, head = [torch.cat(column) for column in zip(*rows, strict=True)], _HeadAlone(self.net)
-        optimizer, shared, rng, losses = _optimizer(head, _DECAY), ranks.replicated(head), self._generator(0), []
+        optimizer, shared, rng, losses = (
+            _optimizer(head, self.schedule.head_decay),
+            ranks.replicated(head),
+            self._generator(0),
+            [],
+        )
         for step in progress(range(steps), "Warming up", self.show):
             drawn = torch.as_tensor(rng.integers(len(columns[0]), size=-(-_HEAD_PAIRS // ranks.count())))
             ends, encoding, offsets, labels = (column.index_select(0, drawn.to(column.device)) for column in columns)

@@ -113,7 +113,7 @@ def test_a_workbook_s_numbers_are_ids_as_shown_and_its_sheets_are_listed(tmp_pat
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 2\n1 2\n1 9\n", "(?i)line 4"),
         ("g.sif", "a pp b\na b\n", "line 2"),
         ("g.csv", ",a,b,c\na,0,1,1\nb,1,0,oops\nc,1,1,0\n", "line 3 has the weight oops"),
-        ("g.csv", ",x,y,c\nx,0,1,1\ny,1,0,1\nC,1,1,0\n", "'C' labels a row or a column but not both"),
+        ("g.csv", ",x,y,c\nx,0,1,1\ny,1,0,1\nz,1,1,0\n", "'z' labels a row or a column but not both"),
         ("g.csv", b"a,b\nb,Zo\xeb\n", "line 2 is not UTF-8"),
         *((f"g.{suffix}", "a,b\n", "cannot be read as") for suffix in ("xlsx", "parquet", "mat", "npz", "bin")),
         ("g.json", "{}", "not read"),
