@@ -55,7 +55,9 @@ def read_pairs(path: Path, network: Network, reading: Reading) -> Iterator[np.nd
                 continue
             columns = columns or endpoint_columns(table, layout.source, layout.target)
             codes, ids = endpoints(table, columns)
-            pairs = np.stack([network.find_nodes(ids, side)[codes[:, side]] for side in (0, 1)], axis=1)
+            first = network.find_nodes(ids)
+            second = network.find_nodes(ids, 1) if network.reuses_ids else first
+            pairs = np.stack([first[codes[:, 0]], second[codes[:, 1]]], axis=1)
             if (pairs < 0).any():
                 row, side = np.argwhere(pairs < 0)[0]
                 raise InputError(

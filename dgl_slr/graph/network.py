@@ -26,6 +26,8 @@ def id_index(ids: Iterable[Any]) -> pd.Index:
         raise InputError(f"expected a flat list of node ids, got shape {list(ids.shape)}")
     if isinstance(ids, (np.ndarray, pd.Series, pd.Index)) and ids.dtype.kind in "iu":
         return pd.Index(ids)
+    if isinstance(ids, (np.ndarray, pd.Index)) and pd.api.types.infer_dtype(ids, skipna=False) == "string":
+        return pd.Index(ids, dtype=object, copy=True)
     items = list(ids)
     if items and isinstance(items[0], torch.Tensor):
         items = [torch.as_tensor(item).tolist() for item in items]

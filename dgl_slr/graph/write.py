@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
@@ -21,15 +22,14 @@ from dgl_slr.graph.table import unguard
 def to_csv(table: pd.DataFrame, sep: str = ",", header: bool = True) -> str:
     """CSV in which text that starts like a formula has an apostrophe in front, which the readers remove."""
 
-    def guard(cell: object) -> object:
-        risky = isinstance(cell, str) and FORMULA.match(cell) and not is_number(cell)
-        return f"'{cell}" if risky else cell
+    def guarded(column: pd.Series) -> pd.Series:
+        text = column.astype("string[pyarrow]")
+        rows = np.flatnonzero(text.str.match(FORMULA.pattern, na=False))
+        text.iloc[rows] = [cell if is_number(cell) else f"'{cell}" for cell in text.iloc[rows]]
+        return text
 
-    texts = {
-        name: pd.factorize(table[name], use_na_sentinel=False) for name in table if table[name].dtype.kind not in "fiub"
-    }
-    ids = {name: pd.Series(map(guard, cells), dtype=object).to_numpy()[rows] for name, (rows, cells) in texts.items()}
-    return table.assign(**ids).to_csv(index=False, lineterminator="\n", sep=sep, header=header)
+    texts = {name: guarded(table[name]) for name in table if table[name].dtype.kind not in "fiubmM"}
+    return table.assign(**texts).to_csv(index=False, lineterminator="\n", sep=sep, header=header)
 
 
 def from_csv(path: Path, text: list[str]) -> pd.DataFrame:
