@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import cg
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
@@ -78,7 +79,8 @@ def _estimate(laplacian: Laplacian, ends: np.ndarray, weight: np.ndarray, sample
                 total += (voltage[u] - voltage[v]) ** 2
             return total
 
-        return np.minimum(np.sum(in_threads(work, samples, grain), axis=0) / samples, 1 / weight)
+        with threadpool_limits(1, "blas"):  # Its threads would fight ours for the cores.
+            return np.minimum(np.sum(in_threads(work, samples, grain), axis=0) / samples, 1 / weight)
 
     if laplacian.num_cycles > FEW_CYCLES:
         try:
