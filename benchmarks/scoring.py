@@ -41,10 +41,13 @@ def measure(name: str) -> common.Row:
     pairs = network.pair_labels(pairs[network.links.is_new(pairs)])
     row = {"graph": common.short_name(name), **floor(model)}
     row["one pair, ms"] = 1e3 * common.seconds(lambda: model.predict(pairs[:1]), 50)
-    for threads in (1, 2):
+
+    def rate(threads: int) -> float:
         common.use_threads(threads)
-        row[f"pairs/s on {threads}"] = len(pairs) / common.seconds(lambda: model.predict(pairs), 11)
-    return row
+        return len(pairs) / common.seconds(lambda: model.predict(pairs), 3)
+
+    one, two = np.median([(rate(1), rate(2)) for _ in range(11)], axis=0)  # In turn, so that both meet the same noise.
+    return row | {"pairs/s on 1": one, "pairs/s on 2": two}
 
 
 def main() -> None:
