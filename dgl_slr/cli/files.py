@@ -60,10 +60,9 @@ def read_pairs(path: Path, network: Network, reading: Reading) -> Iterator[np.nd
             pairs = np.stack([first[codes[:, 0]], second[codes[:, 1]]], axis=1)
             if (pairs < 0).any():
                 row, side = np.argwhere(pairs < 0)[0]
-                raise InputError(
-                    f"{row_name(table, row)} has the unknown node {ids.tolist()[codes[row, side]]!r}. "
-                    "To score new nodes, give an edge list that holds them with --graph"
-                )
+                unknown = ids.tolist()[codes[row, side]]
+                hint = network.did_you_mean(unknown) or "To score new nodes, give a graph that holds them with --graph"
+                raise InputError(f"{row_name(table, row)} has the unknown node {unknown!r}. {hint}")
             yield pairs
         if columns is None:
             yield np.empty((0, 2), np.int64)

@@ -152,7 +152,7 @@ def predict(
         models.say_rate(predictor, base_rate)
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})  # An id may be negative.
 @with_reading
 def explain(
     edges: GraphOrModel,

@@ -165,7 +165,7 @@ class Bands:
         if linked is not None and linked.any():
             first, second = (self._leverages[:, end] for end in pairs[linked].T)
             own = first * (1 - second[1:].sum(axis=0) / 2) + second * (1 - first[1:].sum(axis=0) / 2)
-            products[:, linked] -= own * np.float32([[1], [1], [-1]])
+            products[:, linked] -= own * np.array([[1], [1], [-1]], np.float32)
         rebuilt = products[1] - products[2]
         logs = np.arcsinh(np.vstack([products, rebuilt]) / np.float32(_SMALL_PRODUCT)) / 2
         return [*self._cosines(products, pairs), *logs, rebuilt.clip(-1, 2)]

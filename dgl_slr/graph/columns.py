@@ -99,13 +99,14 @@ def endpoint_columns(
         return others[0], others[1]
     likely = "; ".join("{!r} and {!r}".format(*table.columns[list(pair)]) for pair in named[:6])
     raise InputError(
-        f"cannot tell which columns hold the two ends of a link. The columns are {_listing(table)}. "
-        "Name two with source= and target= (--source and --target on the command line)"
+        "cannot tell which columns hold the two ends of a link. Name two with --source and --target, "
+        "or with source= and target= of read_graph; of a DataFrame, select two"
         + (
             f". These belong together: {likely}"
             if named[1:]
             else ', or pass format="matrix" if it is a matrix' * bool(numeric)
         )
+        + f". The columns are {_listing(table)}"
     )
 
 

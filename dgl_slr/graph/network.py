@@ -16,6 +16,7 @@ from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.links import Links
 
 SIDES = ("source", "target")
+_NEW_NODES = "To score new nodes, pass a graph that holds them"
 
 
 def id_index(ids: Iterable[Any]) -> pd.Index:
@@ -165,16 +166,17 @@ class Network:
             more = f" and {len(unknown) - 3:,} more" if len(unknown) > 3 else ""
             raise InputError(
                 f"unknown node {', '.join(map(repr, unknown[:3]))}{more}: not among the graph's "
-                f"{counted(self.num_nodes, 'node')}. {self._hint(unknown[0])}"
+                f"{counted(self.num_nodes, 'node')}. {self.did_you_mean(unknown[0]) or _NEW_NODES}"
             )
         return numbers
 
-    def _hint(self, unknown: Any) -> str:
+    def did_you_mean(self, unknown: Any) -> str:
+        """A question that names the closest id, or nothing if none is close."""
         start = str(unknown).casefold()
         alike = [
             label for label in self.ids[:1_000_000] if isinstance(label, str) and label.casefold().startswith(start)
         ]
-        return f"Did you mean {min(alike, key=len)!r}?" if alike else "To score new nodes, pass a graph that holds them"
+        return f"Did you mean {min(alike, key=len)!r}?" if alike else ""
 
     def link_table(self, pairs: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
         """Pairs of node numbers as the columns source and target. Its `attrs` tell `write_table` the graph's kind."""

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import pandas as pd
 import pyarrow.parquet as pq
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, notice
 from dgl_slr._files import PathLike
 from dgl_slr.graph import formats
 
@@ -35,6 +35,8 @@ def tables(
             return
         cells = formats.cells_of(block if kind == "edges" else block + file.read(), kind, layout, is_id)
         first = cells.table(layout.header, names, is_id)
+        for note in cells.notes:
+            notice(f"In {path}: {note}.")
         yield first
         if kind != "edges" or len(block) < BLOCK_BYTES:
             return

@@ -333,6 +333,8 @@ class Predictor(ABC):
         ranking = Ranking(data.links, lambda pairs: self._score(data, pairs, False), pool, exhaustive, self.progress)
         k = min(k, max(data.links.num_non_links, 1))
         pairs, scores = ranking.overall(k) if sources is None else ranking.for_nodes(sources, k)
+        if sources is None and 2 < len(scores) < data.links.num_non_links and scores[0] == scores[-1]:
+            notice(f"All {len(scores):,} suggestions have the same score, so other pairs may be just as likely.")
         return network.link_table(pairs, score=scores)
 
     def save(self, path: PathLike) -> None:

@@ -46,8 +46,9 @@ class Explanation:
 
     def _sections(self) -> dict[str, pd.DataFrame]:
         opening = f"{self.source} and {self.target}{', already linked,' * self.is_link} score {self.score:.3g}."
+        opening += " An effect is how far that falls without something.\n"
         return {
-            f"{opening} Common neighbours: {self.num_neighbors:,}": self.neighbors,
+            f"{opening}Common neighbours: {self.num_neighbors:,}": self.neighbors,
             f"Paths of three steps: {self.num_paths:,}": self.paths,
             **(
                 {"The inputs that matter most, and their standard deviations from the mean": self.inputs[:5]}

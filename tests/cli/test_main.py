@@ -74,6 +74,24 @@ def test_a_pair_of_known_nodes_is_never_taken_for_a_header(run, write):
     assert len(table(run("predict m.slr pairs.csv")[1])) == 3
 
 
+def test_a_guessed_header_of_a_pair_file_is_announced(run, write):
+    write("Alpha,Beta\nn2,n3\n", "pairs.csv")
+    _, out, messages = run("predict m.slr pairs.csv")
+    assert len(table(out)) == 1
+    assert "took line 1 (Alpha, Beta) as the header" in messages
+
+
+def test_a_misspelt_id_in_a_pair_file_gets_a_suggestion(run, write):
+    write("N2,n3\n", "pairs.csv")
+    assert "Did you mean 'n2'?" in run("predict m.slr pairs.csv")[2]
+
+
+def test_explain_takes_a_negative_id(run, write):
+    write("-5,1\n1,2\n2,3\n-5,3\n", "signed.csv")
+    status, out, _ = run("explain signed.csv -5 2 --method common-neighbors")
+    assert (status, out.startswith("-5 and 2 score 2")) == (0, True)
+
+
 def test_predict_on_a_grown_graph(run, write, tmp_path):
     write((tmp_path / "edges.csv").read_text() + "new,n3\n", "grown.csv")
     write("new,n2\n", "pairs.csv")

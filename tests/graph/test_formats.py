@@ -151,7 +151,7 @@ def test_real_files(data_folder):
     for name, expected in json.loads((data_folder / "files" / "expected.json").read_text()).items():
         network = slr.read_graph(data_folder / "files" / name, **expected.get("options", {}))
         assert (network.num_nodes, network.num_links) == (expected["nodes"], expected["links"]), name
-    with pytest.raises(slr.InputError, match="'Official Symbol Interactor A'.*source="):
+    with pytest.raises(slr.InputError, match="source=.*'Official Symbol Interactor A'"):
         slr.read_graph(data_folder / "files" / "biogrid_tab3.txt")
     assert "Valjean" in slr.read_graph(data_folder / "files" / "Les Miserables.gexf").labels
 

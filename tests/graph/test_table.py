@@ -100,7 +100,7 @@ def test_a_doubtful_first_row_is_asked_about(write):
 
 def test_doubtful_columns_are_listed(write):
     path = write("row,left,right\n" + "".join(f"{i},{u},{v}\n" for i, (u, v) in enumerate(FRIENDS)))
-    with pytest.raises(slr.InputError, match="'row', 'left', 'right'.*source="):
+    with pytest.raises(slr.InputError, match="source=.*'row', 'left', 'right'"):
         slr.read_graph(path)
     for source, target in (("left", "right"), (1, 2), ("1", "2")):
         assert named_links(slr.read_graph(path, source=source, target=target)) == pair_set(FRIENDS)

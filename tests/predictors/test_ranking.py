@@ -14,6 +14,12 @@ def fitted(graph):
     return slr.make_predictor("resource-allocation").fit(graph)
 
 
+def test_a_list_of_nothing_but_ties_gets_a_notice():
+    with pytest.warns(slr.Notice, match="All 5 suggestions have the same score"):
+        fitted(nx.cycle_graph(60)).recommend(k=5)
+
+
+@pytest.mark.filterwarnings("ignore:All 20 suggestions")
 def test_a_ring_of_100000_nodes_needs_no_square_array():
     model = slr.SLR(steps=3, views=1).fit(nx.cycle_graph(100_000))
     tracemalloc.start()
