@@ -35,6 +35,7 @@ def test_a_tiny_graph_gets_a_notice():
         quick(steps=2).fit(BRIDGE)
 
 
+@pytest.mark.filterwarnings("ignore:All 5 suggestions")
 def test_a_hub_of_50000_leaves():
     model = quick(steps=2, views=1).fit(nx.star_graph(50_000))
     assert np.isfinite(model.predict([(1, 2), (0, 1)])).all()
