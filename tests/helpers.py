@@ -2,6 +2,8 @@
 
 import dgl_slr as slr  # isort: skip (before dgl)
 
+import contextlib
+
 import dgl
 import networkx as nx
 import numpy as np
@@ -48,3 +50,13 @@ def named_links(network):
 
 def recommended(table):
     return pair_set(table[["source", "target"]])
+
+
+@contextlib.contextmanager
+def using_threads(count):
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

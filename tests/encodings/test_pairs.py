@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import karate, links_of
+from helpers import karate, links_of, using_threads
 
 from dgl_slr.encodings import PairEncoder, bands, nodes, paths, similar, smoothing, walks
 
@@ -112,13 +112,9 @@ def test_smoothed_cosines(graph):
 
 
 def encode_many(threads):
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
+    with using_threads(threads):
         links = links_of(nx.barabasi_albert_graph(600, 3, seed=0))
         return PairEncoder(links)(np.random.default_rng(0).integers(600, size=(20_000, 2))).encoding.numpy()
-    finally:
-        torch.set_num_threads(before)
 
 
 def test_threads_change_nothing():

@@ -1,8 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-import torch
-from helpers import karate, links_of, pair_set
+from helpers import karate, links_of, pair_set, using_threads
 
 from dgl_slr.graph.subgraphs import Extractor
 
@@ -52,10 +51,10 @@ def test_a_cap_holds_and_does_not_look_at_node_numbers():
         assert other[1] == {new[node]: label for node, label in labels.items()}
 
 
-def test_threads_change_nothing(monkeypatch):
+def test_threads_change_nothing():
     extract, pairs = Extractor(links_of(karate()), 2, 10, True), np.array(list(nx.non_edges(karate())))
     results = []
     for threads in (1, 3):
-        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
-        results.append(list(pieces(extract(pairs))))
+        with using_threads(threads):
+            results.append(list(pieces(extract(pairs))))
     assert results[0] == results[1]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
-from helpers import BRIDGE, karate, links_of, pair_set
+from helpers import BRIDGE, karate, links_of, pair_set, using_threads
 
 import dgl_slr as slr
 from dgl_slr.encodings import PairEncoder
@@ -84,11 +84,11 @@ def test_a_sample_that_takes_every_link_scores_as_the_whole_view(monkeypatch):
 
 def test_threads_change_no_score_and_keep_their_number():
     model, pairs = quick(steps=2).fit(karate()), np.random.default_rng(0).integers(34, size=(30_000, 2))
-    pairs, before, scores = pairs[model.network.links.is_new(pairs)], torch.get_num_threads(), []
-    for threads in (1, 3, before):
-        torch.set_num_threads(threads)
-        scores.append(model.predict(pairs))
-        assert torch.get_num_threads() == threads
+    pairs, scores = pairs[model.network.links.is_new(pairs)], []
+    for threads in (1, 3):
+        with using_threads(threads):
+            scores.append(model.predict(pairs))
+            assert torch.get_num_threads() == threads
     assert np.allclose(scores[0], scores[1], atol=1e-5)
 
 
