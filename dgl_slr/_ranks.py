@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,6 +34,8 @@ def across_ranks() -> Iterator[int]:
     """
     starts = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized()
     if starts:
+        # Optimisers import this. Imported later, its defaults would keep the group's threads alive, to abort at exit.
+        import_module("torch.distributed.nn")
         gpus, local = torch.cuda.device_count(), int(os.environ.get("LOCAL_RANK", 0))
         if gpus:
             torch.cuda.set_device(local % gpus)
@@ -47,6 +51,8 @@ def across_ranks() -> Iterator[int]:
     finally:
         _sharing.reset(token)
         if starts:
+            # gloo's threads need the GIL to drop their last tensors, and torch 2.3 holds it while it joins them.
+            time.sleep(0.1)
             dist.destroy_process_group()
 
 

@@ -63,6 +63,21 @@ def test_torchrun_fits_as_well_as_one_process(job):
     assert slr.evaluation.auc(*scores) == pytest.approx(slr.evaluate(model, split)["auc"], abs=0.01)
 
 
+def test_the_process_group_ends_with_its_context(job):
+    results = two_ranks(
+        job[0],
+        """
+        import weakref, networkx as nx, torch, dgl_slr as slr
+
+        with slr.across_ranks():
+            group = weakref.ref(torch.distributed.group.WORLD)
+            model = slr.SLR(steps=2, views=2, device="cpu").fit(nx.karate_club_graph())
+        print(group())
+        """,
+    )
+    assert [(out.strip(), status) for out, _, status in results] == [("None", 0)] * 2, results
+
+
 def test_shared_results_equal_those_of_one_process(job):
     folder, _, model, pairs = job
     results = two_ranks(
