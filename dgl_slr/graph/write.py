@@ -23,7 +23,7 @@ def to_csv(table: pd.DataFrame, sep: str = ",", header: bool = True) -> str:
     """CSV in which text that starts like a formula has an apostrophe in front, which the readers remove."""
 
     def guarded(column: pd.Series) -> pd.Series:
-        text = column.astype("string[pyarrow]")
+        text = column.map(str, na_action="ignore").astype("string[pyarrow]")
         rows = np.flatnonzero(text.str.match(FORMULA.pattern, na=False))
         text.iloc[rows] = [cell if is_number(cell) else f"'{cell}" for cell in text.iloc[rows]]
         return text

@@ -8,6 +8,7 @@ import igraph
 import networkx as nx
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse as sp
@@ -260,3 +261,8 @@ def test_a_weighted_matrix_with_odd_labels_is_no_edge_list(write):
         slr.read_graph(write(",ann,bob,cy,dea" + body))
     with pytest.raises(slr.InputError, match='format="matrix"'):
         slr.read_graph(write(",w,x,y,z" + body))
+
+
+def test_binary_ids_are_written_as_python_shows_them(tmp_path):
+    slr.write_table(pd.DataFrame({"source": [b"\xff", None], "target": [b"a", "=b"]}), tmp_path / "links.csv")
+    assert (tmp_path / "links.csv").read_text() == "source,target\nb'\\xff',b'a'\n,'=b\n"
