@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import cg
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
@@ -20,6 +21,7 @@ from dgl_slr.graph.edges import DGLGraph
 EXACT_NODES = 4096
 SAMPLES = 256
 _CG_STEPS = 1000
+_pools = cache(ThreadpoolController)  # Finding the loaded libraries is too slow to repeat for each component.
 
 
 def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples: int | None = None) -> Tensor:
@@ -79,7 +81,7 @@ def _estimate(laplacian: Laplacian, ends: np.ndarray, weight: np.ndarray, sample
                 total += (voltage[u] - voltage[v]) ** 2
             return total
 
-        with threadpool_limits(1, "blas"):  # Its threads would fight ours for the cores.
+        with _pools().limit(limits=1, user_api="blas"):  # Its threads would fight ours for the cores.
             return np.minimum(np.sum(in_threads(work, samples, grain), axis=0) / samples, 1 / weight)
 
     if laplacian.num_cycles > FEW_CYCLES:
