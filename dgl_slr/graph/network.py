@@ -171,7 +171,7 @@ class Network:
         return numbers
 
     def did_you_mean(self, unknown: Any) -> str:
-        """A question that names the closest id, or nothing if none is close."""
+        """A question that names the shortest id to start like this one in any letter case, or nothing."""
         start = str(unknown).casefold()
         alike = [
             label for label in self.ids[:1_000_000] if isinstance(label, str) and label.casefold().startswith(start)

@@ -1,4 +1,4 @@
-"""What every link predictor shares: ids, checks, chunking, ranking and saving."""
+"""The interface of every link predictor, between the user's ids and a method's node numbers."""
 
 from __future__ import annotations
 
