@@ -36,8 +36,6 @@ from dgl_slr.predictors.scoring import DeviceScorer, Scorer
 R = TypeVar("R")
 T = TypeVar("T", Batch, adaptation.Rows)
 
-_SAMPLE_ROWS = 20_000  # Of each view, for the means and spreads of inputs that the weights have never seen.
-
 
 class SLR(NeuralPredictor[SLRNet]):
     """A pre-trained GNN that passes over the line graph once, and is then read by any number of pairs.
@@ -239,7 +237,7 @@ class SLR(NeuralPredictor[SLRNet]):
         for standardize, names, known_names, tables in levels:
             new_columns = [number for number, name in enumerate(names) if name not in known_names]
             if new_columns:
-                standardize.fit(torch.cat([table[:: len(table) // _SAMPLE_ROWS + 1] for table in tables]), new_columns)
+                standardize.fit(tables, new_columns)
 
     def _new_net(self, num_features: int | None) -> SLRNet:
         return SLRNet(

@@ -15,7 +15,6 @@ from dgl_slr.methods.slr.targets import pair_losses
 from dgl_slr.nn.slr.net import SLRNet
 
 _USUAL_VIEWS = 20  # A fixed divisor lets a view count the same in a batch of few views as in one of many.
-_SAMPLE_ROWS = 20_000  # Of each batch, for the inputs' means and spreads.
 
 
 def batch_logits(net: SLRNet, batch: Batch) -> Tensor:
@@ -28,7 +27,7 @@ def fit_standardizers(net: SLRNet, batches: Sequence[Batch]) -> None:
     """Set the means and spreads of all inputs from a sample of the batches."""
     inputs = [(batch.node_inputs, batch.link_inputs, batch.encoding) for batch in batches]
     for standardize, tables in zip(net._standardizers(), zip(*inputs, strict=True), strict=True):
-        standardize.fit(torch.cat([table[:: len(table) // _SAMPLE_ROWS + 1].float() for table in tables]))
+        standardize.fit(tables)
 
 
 class _BatchLoss(nn.Module):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 _LEAST_SPREAD = 0.1  # A column that hardly varies is not blown up.
+_SAMPLE_ROWS = 20_000  # Of each table.
 
 
 class Standardize(nn.Module):
@@ -19,8 +22,9 @@ class Standardize(nn.Module):
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
 
-    def fit(self, sample: Tensor, columns: list[int] | slice = slice(None)) -> None:
-        """Take the means and spreads of `sample` [rows, width], for all columns or only some. NaN is left out."""
+    def fit(self, tables: Sequence[Tensor], columns: list[int] | slice = slice(None)) -> None:
+        """Take the means and spreads of some tables [rows, width], for all columns or only some. NaN is left out."""
+        sample = torch.cat([table[:: len(table) // _SAMPLE_ROWS + 1].float() for table in tables])
         mean = sample.nanmean(dim=0).nan_to_num()
         spread = (sample - mean).square().nanmean(dim=0).sqrt().nan_to_num(1.0)
         self.mean[columns] = mean[columns]
