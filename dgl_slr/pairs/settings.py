@@ -22,11 +22,15 @@ class EncodingSettings(NamedTuple):
         The number of eigenvectors in the spectral bands.
     completion_rounds : int
         How often likely links are added to the graph before the eigenvectors are taken.
+    most_cosine : float
+        The bound on a known link's cosine in a band. Taking the link's own share out is an estimate, which at a
+        node of almost no length can be huge.
     """
 
     walk_resolution: int = 512
     num_vectors: int = 32
     completion_rounds: int = 0
+    most_cosine: float = 2.0
 
     def completion_rounds_for(self, num_nodes: int) -> int:
         """The rounds that a graph of this size gets."""

@@ -14,6 +14,7 @@ from dgl_slr.predictors.migrations import SavedMethod
 
 _BANDS = ("broadest communities", "communities", "opposite roles")
 _HOPS = (0, 1, 2, 4)
+_NO_BOUND = 1e30  # Format 1 did not bound cosines, and JSON has no infinity.
 _RENAMED = {
     "line_pass.standardize.": "line_pass.standardize_nodes.",
     "line_pass.node_out.0.": "line_pass.node_out.",
@@ -36,7 +37,7 @@ def from_format_1(saved: SavedMethod) -> None:
     for name in ("readout.end_inputs.weight", "readout.end_states.weight"):
         weights[name] = _stacked(weights[name], has_roles=kind.directed or kind.bipartite)
     state.update(storage.prefixed("net", weights))
-    state["encoding_settings"] = state.pop("detail").tolist()
+    state["encoding_settings"] = [*state.pop("detail").tolist(), _NO_BOUND]
     state["blocks"] = _blocks(kind, has_features)
     state["inputs"] = {
         "nodes": _node_inputs(kind, has_features),

@@ -13,7 +13,6 @@ from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.spectrum import BAND_NAMES, likely_links, spectrum
 
-_MOST_COSINE = 4.0
 _SMALL_PRODUCT = 1e-3  # Larger inner products enter by their log.
 
 
@@ -71,12 +70,7 @@ class Bands(Block):
         products = self._products(links.ends)
         cosines = self._cosines(products, links)
         with_link = {f"{band}: cosine with the link": row for band, row in zip(BAND_NAMES, cosines, strict=True)}
-        without_link = self._columns(products - self._own_share(links.ends), links)
-        # At a node of almost no length, the correction can make a cosine huge. One such link would swamp the summary.
-        bounded = [f"{band}: cosine" for band in BAND_NAMES]
-        return (
-            with_link | without_link | {name: without_link[name].clamp(-_MOST_COSINE, _MOST_COSINE) for name in bounded}
-        )
+        return with_link | self._columns(products - self._own_share(links.ends), links)
 
     def of_pairs(self, pairs: Pairs) -> Columns:
         products = self._products(pairs.ends)
@@ -86,7 +80,8 @@ class Bands(Block):
 
     def _columns(self, products: Tensor, pairs: Pairs) -> Columns:
         rebuilt = products[1] - products[2]  # The adjacency matrix, as the two full bands rebuild it.
-        cosines = self._cosines(products, pairs)
+        most_cosine = self.graph.settings.most_cosine
+        cosines = self._cosines(products, pairs).clamp_(-most_cosine, most_cosine)
         *logs, log_rebuilt = _signed_log(torch.cat([products, rebuilt[None]]) / _SMALL_PRODUCT)
         return {
             **{f"{band}: cosine": row for band, row in zip(BAND_NAMES, cosines, strict=True)},

@@ -93,3 +93,13 @@ def test_a_dense_graph_is_fitted_saved_and_scored(cliques, tmp_path):
     pairs = cliques.train.pair_numbers(cliques.test.pos[:50])
     assert np.array_equal(slr.load(tmp_path / "m.slr", device="cpu").predict(pairs), model.predict(pairs))
     assert np.allclose(model.net(model.network.graph, pairs).detach(), model.predict(pairs), atol=1e-4)
+
+
+def test_a_known_links_cosines_are_bounded():
+    links = slr.as_network(nx.barabasi_albert_graph(2000, 1, seed=0)).links
+
+    def largest(**settings):
+        columns = pair_columns(links, links.ends, "bands", **settings)
+        return max(np.abs(values).max() for name, values in columns.items() if name.endswith("cosine"))
+
+    assert largest() == 2 < largest(most_cosine=np.inf)
