@@ -1,4 +1,4 @@
-"""What a graph holds beyond plain links: directions, sides, weights and times.
+"""What a graph holds beyond plain links: directions, sides, weights, times and relations.
 
 Code that must name, compare or pass on these properties asks `GraphKind`, and never lists them itself.
 
@@ -44,6 +44,7 @@ PROPERTIES = (
     Property("bipartite", noun="sides", option="bipartite", attribute="side", of_links=False),
     Property("weighted", noun="weights", option="weight", attribute="weight", per_link=True),
     Property("timed", noun="times", option="time", attribute="time", per_link=True),
+    Property("relational", noun="relations", option="relation", attribute="relation", per_link=True),
 )
 
 # The attributes of `Links` that have a value for each link, and so must follow when links are chosen or reordered.
@@ -64,6 +65,8 @@ class GraphKind:
         Each link has a weight.
     timed : bool, default False
         Each link has a time.
+    relational : bool, default False
+        Each link has a relation, and a pair may have a link of each.
 
     Examples
     --------
@@ -78,6 +81,7 @@ class GraphKind:
     bipartite: bool = False
     weighted: bool = False
     timed: bool = False
+    relational: bool = False
 
     def __str__(self) -> str:
         return ", ".join(item.adjective for item in self.properties) or "undirected"

@@ -13,8 +13,12 @@ from scipy.sparse.csgraph import connected_components
 from dgl_slr._errors import InputError
 from dgl_slr._kernels import Array, kernel
 from dgl_slr.graph.kind import LINK_ARRAYS, PROPERTIES, GraphKind
+from dgl_slr.graph.triples import count_typed_pairs, have_their_types, merged_arrays, with_relation
 
 MAX_SIZE = 10**9  # The kernels number the nodes, and the two ends of every link, in 32 bits.
+_MAX_KEY = 2**63
+# The keywords of `Links` that describe its relations, and stay as they are whichever links are chosen.
+_OF_RELATIONS = ("num_relations", "node_type", "relation_types")
 
 
 def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:
@@ -138,6 +142,16 @@ class Links:
         The weight of each link.
     time : ndarray [links], optional
         The time of each link.
+    relation : ndarray [links] of int, optional
+        The relation of each link. A link is then a triple, and a pair stands once for each of its relations. The
+        methods that take pairs [n, 2] take rows [n, 3] of (source, target, relation) instead. `degree`, `csr` and all
+        that follows from them describe the `undirected` graph.
+    num_relations : int, optional
+        The relations are numbered from 0 to `num_relations - 1`. By default the last is the highest in `relation`.
+    node_type : ndarray [nodes] of int, optional
+        In a directed graph with relations, the type of each node.
+    relation_types : ndarray [relations, 2] of int, optional
+        With `node_type`, the types of each relation's sources and targets.
 
     Examples
     --------
@@ -159,6 +173,10 @@ class Links:
         side: np.ndarray | None = None,
         weight: np.ndarray | None = None,
         time: np.ndarray | None = None,
+        relation: np.ndarray | None = None,
+        num_relations: int | None = None,
+        node_type: np.ndarray | None = None,
+        relation_types: np.ndarray | None = None,
     ) -> None:
         self.num_nodes = int(num_nodes)
         self.ends = np.ascontiguousarray(ends, dtype=np.int64).reshape(-1, 2)
@@ -168,6 +186,14 @@ class Links:
         self.side = side
         self.weight = weight
         self.time = time
+        self.relation = relation
+        self.num_relations = 0
+        if relation is not None:
+            self.num_relations = int(relation.max(initial=-1) + 1 if num_relations is None else num_relations)
+        if self.num_nodes**2 * self.num_relations >= _MAX_KEY:
+            raise InputError(f"{self.num_relations:,} relations are too many for a graph of {self.num_nodes:,} nodes")
+        self.node_type = node_type
+        self.relation_types = relation_types
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -199,7 +225,20 @@ class Links:
     def _properties(self) -> dict[str, Any]:
         """The constructor's keywords for the properties that this graph has."""
         values = {item.attribute: getattr(self, item.attribute) for item in PROPERTIES}
+        if self.relation is not None:
+            values |= {name: getattr(self, name) for name in _OF_RELATIONS}
         return {name: value for name, value in values.items() if value is not None and value is not False}
+
+    @cached_property
+    def triples(self) -> np.ndarray:
+        """The links of a graph with relations, as rows [links, 3] of (source, target, relation) in int64."""
+        assert self.relation is not None
+        return with_relation(self.ends, self.relation)
+
+    @property
+    def tuples(self) -> np.ndarray:
+        """The links as `find` takes them: the `triples` of a graph with relations, and otherwise the `ends`."""
+        return self.ends if self.relation is None else self.triples
 
     # Graphs on the same nodes.
 
@@ -243,7 +282,7 @@ class Links:
         Returns
         -------
         Links
-            These links and then the new ones. Arrays with a value for each link, such as the weights, are dropped.
+            These links and then the new ones. The weights and times are dropped.
 
         Examples
         --------
@@ -251,27 +290,41 @@ class Links:
         [[0, 1], [1, 2]]
         """
         properties = {name: value for name, value in self._properties().items() if name not in LINK_ARRAYS}
-        return Links(self.num_nodes, np.concatenate([self.ends, pairs]), **properties)
+        if self.relation is not None:
+            properties["relation"] = np.concatenate([self.relation, pairs[:, 2]])
+        return Links(self.num_nodes, np.concatenate([self.ends, pairs[:, :2]]), **properties)
 
     @property
     def undirected(self) -> Links:
-        """The graph itself if it has no directions, and otherwise its plain links with (u, v) and (v, u) merged."""
+        """The graph itself if it has neither directions nor relations, and otherwise one plain link for each pair."""
         # Caching `self` would make a reference cycle, and delay freeing the arrays.
-        return self._merged if self.directed else self
+        return self._merged if self.directed or self.relation is not None else self
 
     @cached_property
     def _merged(self) -> Links:
-        return Links(self.num_nodes, self.ends[first_edges(self.ends, self.num_nodes)])
+        return Links(self.num_nodes, self.ends[first_edges(self.ends, self.num_nodes)], side=self.side)
+
+    @property
+    def without_relations(self) -> Links:
+        """The graph itself if it has no relations, and otherwise with each pair's triples merged into one link."""
+        return self if self.relation is None else self._merged_relations
+
+    @cached_property
+    def _merged_relations(self) -> Links:
+        return Links(self.num_nodes, **merged_arrays(self))
 
     # Sizes.
 
     @property
     def num_pairs(self) -> int:
-        """The number of pairs that could be links, whether or not they are."""
+        """The number of pairs, or with relations of triples, that could be links, whether or not they are."""
+        if self.node_type is not None:
+            return int(count_typed_pairs(self).sum())
+        num_relations = max(self.num_relations, 1)
         if self.side is not None:
             second_side_size = int(self.side.sum())
-            return (self.num_nodes - second_side_size) * second_side_size
-        ordered_pairs = self.num_nodes * (self.num_nodes - 1)
+            return (self.num_nodes - second_side_size) * second_side_size * num_relations
+        ordered_pairs = self.num_nodes * (self.num_nodes - 1) * num_relations
         return ordered_pairs if self.directed else ordered_pairs // 2
 
     @property
@@ -311,8 +364,8 @@ class Links:
         >>> neighbor[row].tolist(), link[row].tolist()
         ([0, 2], [1, 0])
         """
-        if self.directed:
-            return self._merged.csr
+        if self.undirected is not self:
+            return self.undirected.csr
         start = np.concatenate([[0], self.degree.cumsum()])
         neighbor = np.empty(self.ends.size, np.int32)
         link = np.empty(self.ends.size, np.int32)
@@ -390,7 +443,9 @@ class Links:
         >>> Links(10, np.array([[0, 1]])).keys(np.array([[2, 7], [7, 2]]))
         array([27, 27])
         """
-        return pair_keys(pairs, self.num_nodes, self.directed)
+        if self.relation is None:
+            return pair_keys(pairs, self.num_nodes, self.directed)
+        return pair_keys(pairs[:, :2], self.num_nodes, self.directed) * self.num_relations + pairs[:, 2]
 
     def oriented(self, pairs: np.ndarray) -> np.ndarray:
         """Turn the pairs of a bipartite graph so that the node of the first side comes first.
@@ -413,7 +468,8 @@ class Links:
         if self.side is None:
             return pairs
         starts_on_second_side = self.side[pairs[:, :1]]
-        return np.where(starts_on_second_side, pairs[:, ::-1], pairs)
+        turned = pairs[:, ::-1] if pairs.shape[1] == 2 else pairs[:, [1, 0, 2]]
+        return np.where(starts_on_second_side, turned, pairs)
 
     def find(self, pairs: np.ndarray) -> np.ndarray:
         """Look pairs up among the links.
@@ -438,7 +494,7 @@ class Links:
     @cached_property
     def _key_index(self) -> pd.Index:
         """A hash table from the key of each link to its id."""
-        return pd.Index(self.keys(self.ends))
+        return pd.Index(self.keys(self.tuples))
 
     def is_new(self, pairs: np.ndarray) -> np.ndarray:
         """Tell which pairs could be links but are not.
@@ -460,7 +516,7 @@ class Links:
         return (self.find(pairs) < 0) & self.could_link(pairs)
 
     def could_link(self, pairs: np.ndarray) -> np.ndarray:
-        """Tell which pairs hold two different nodes, and in a bipartite graph one of each side.
+        """Tell which pairs hold two different nodes, one of each side or of the types that the relation joins.
 
         Parameters
         ----------
@@ -477,9 +533,11 @@ class Links:
         >>> links.could_link(np.array([[0, 1], [1, 2]]))
         array([False, True])
         """
+        if self.node_type is not None:
+            return (pairs[:, 0] != pairs[:, 1]) & have_their_types(self, pairs)
         if self.side is None:
             return pairs[:, 0] != pairs[:, 1]
-        sides = self.side[pairs]
+        sides = self.side[pairs[:, :2]]
         return sides[:, 0] != sides[:, 1]
 
     def checked_pairs(self, pairs: Any) -> np.ndarray:

@@ -2,13 +2,14 @@
 
 Three words name a node. Its *id* is what the user calls it. Its *number* is its position, from 0, and is all that the
 algorithms see. Its *label* is its id, unless the two sides of a bipartite graph reuse ids; a label is then
-("source", id) or ("target", id).
+("source", id) or ("target", id). In a graph with several node types it is ("type", id).
 """
 
 from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
 
 SIDES = ("source", "target")  # The names of a bipartite graph's sides, and of the two columns in a table of pairs.
+RELATION = "relation"  # The name of the third column in a table of triples.
 
 _MAX_NAMED_IDS = 3  # An error names this many unknown ids, and counts the others.
 _MAX_SEARCHED_IDS = 1_000_000  # A suggestion looks through this many ids, so that an error comes quickly.
@@ -113,6 +115,10 @@ class Network:
         The structure, in node numbers.
     labels : pandas.Index [nodes], optional
         The id of each node. By default, a node's id is its number.
+    relations : pandas.Index [relations], optional
+        The name of each relation, if the links have any. By default, a relation's name is its number.
+    node_types : tuple of str, optional
+        The name of each node type of a heterograph.
 
     Attributes
     ----------
@@ -121,6 +127,10 @@ class Network:
     labels : pandas.Index [nodes]
         `labels[i]` is the id of node i. Where the two sides of a bipartite graph reuse ids, the labels are
         ("source", id) and ("target", id), and a pair of plain ids is always a source and then a target.
+    relations : pandas.Index [relations]
+        `relations[i]` is the name of relation i. It is empty in a graph without relations.
+    node_types : tuple of str
+        The node types of a heterograph with relations. With several, each label is ("type", id).
     summary : str
         What was read, in one line.
     changes : list of str
@@ -140,9 +150,18 @@ class Network:
     (tensor([0, 1, 1, 2]), tensor([1, 2, 0, 1]))
     """
 
-    def __init__(self, links: Links, labels: pd.Index | None = None) -> None:
+    def __init__(
+        self,
+        links: Links,
+        labels: pd.Index | None = None,
+        *,
+        relations: pd.Index | None = None,
+        node_types: tuple[str, ...] = (),
+    ) -> None:
         self.links = links
         self.labels = pd.RangeIndex(links.num_nodes) if labels is None else labels
+        self.relations = pd.RangeIndex(links.num_relations) if relations is None else relations
+        self.node_types = node_types
         self.changes: list[str] = []
         self.columns: dict[str, Any] = {}
         self.summary = f"Read {self.describe()}."
@@ -183,20 +202,48 @@ class Network:
             second_side_size = side.sum()
             first_side_size = self.num_nodes - second_side_size
             nodes = f"{first_side_size:,} + {counted(second_side_size, 'node')}"
-        links = counted(self.num_links, f"{self.links.kind} link")
+        if len(self.node_types) > 1:
+            nodes += f" of {len(self.node_types):,} types"
+        links = counted(self.num_links, f"{replace(self.links.kind, relational=False)} link")
+        if self.links.kind.relational:
+            links += f" of {counted(len(self.relations), 'relation')}"
         return f"{nodes} and {links}"
+
+    def with_links(self, links: Links, labels: pd.Index) -> Network:
+        """Make another network whose relations and node types have the same names.
+
+        Parameters
+        ----------
+        links : Links
+            Its structure, with relations and types numbered as they are here.
+        labels : pandas.Index [nodes]
+            The label of each of its nodes.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> network = slr.as_network([("ann", "bob"), ("bob", "cy")])
+        >>> network.with_links(network.links[np.array([0])], network.labels)
+        Network(3 nodes and 1 undirected link)
+        """
+        return Network(links, labels, relations=self.relations, node_types=self.node_types)
 
     @property
     def options(self) -> dict[str, Any]:
         """The options that make `read_graph` or `as_network` read another graph as this one was read."""
         options: dict[str, Any] = self.links.kind.options
         options["weight"] = options["weight"] or None  # False would also take a row of weight 0 for a link.
+        options["relation"] = options["relation"] or None
         return options | self.columns
 
     @property
     def undirected(self) -> Network:
-        """The network itself if it has no directions, and otherwise the same nodes with plain, undirected links."""
-        if not self.links.directed:
+        """The network itself if it has neither directions nor relations, and otherwise its nodes with plain links."""
+        if self.links.undirected is self.links:
             return self
         return Network(self.links.undirected, self.labels)
 
@@ -205,7 +252,7 @@ class Network:
         """The network as a DGLGraph, in node numbers.
 
         Edge i is link i. Unless the graph is directed, edge i + `num_links` is its reverse. The values of the links
-        are in `edata`, under "weight" and "time".
+        are in `edata`, under "weight", "time" and "relation".
         """
         edges = self.links.ends
         edges_per_link = 1
@@ -236,8 +283,8 @@ class Network:
 
     @cached_property
     def ids(self) -> pd.Index:
-        """The id of each node: its label without any side. An id stands twice if both sides use it."""
-        if not self.reuses_ids:
+        """The id of each node: its label without any side or type. An id stands once for each that uses it."""
+        if not self.reuses_ids and self.links.node_type is None:
             return self.labels
         return id_index(node_id for _, node_id in self.labels)
 
@@ -248,6 +295,11 @@ class Network:
         They are the name of `labels`, so that every network over these nodes has them.
         """
         return self.labels.name if isinstance(self.labels.name, tuple) else ()
+
+    @cached_property
+    def relation_by_text(self) -> dict[str, int]:
+        """The number of each relation, by the text of its name."""
+        return {str(name): number for number, name in enumerate(self.relations)}
 
     def find_nodes(self, ids: Iterable[Any], side: ArrayLike = 0) -> np.ndarray:
         """Look up the numbers of some nodes, allowing for unknown ids.
@@ -274,7 +326,7 @@ class Network:
         array([ 1, -1])
         """
         index = id_index(ids)
-        if self.side_names and index.dtype == object:
+        if (self.side_names or len(self.node_types) == 1) and index.dtype == object:
             index = id_index(map(self._without_node_type, index))
         try:
             numbers = self.labels.get_indexer(index).astype(np.int64, copy=False)
@@ -286,7 +338,7 @@ class Network:
             return numbers
         if self.reuses_ids:
             side_of_missing = np.broadcast_to(side, len(index))[missing]
-            for side_number, one_side in enumerate(self._sides):
+            for side_number, one_side in enumerate(self.parts):
                 asked = missing[side_of_missing == side_number]
                 positions = one_side.network.find_nodes(index[asked])
                 numbers[asked] = one_side.numbers[positions]
@@ -295,20 +347,23 @@ class Network:
         return numbers
 
     def _without_node_type(self, node_id: Any) -> Any:
-        """("source", 7) for ("user", 7). Any other id stays as it is."""
-        if isinstance(node_id, tuple) and len(node_id) == 2 and node_id[0] in self.side_names:
+        """("source", 7) for ("user", 7), or just 7 if all nodes are users. Any other id stays as it is."""
+        if not isinstance(node_id, tuple) or len(node_id) != 2:
+            return node_id
+        if node_id[0] in self.side_names:
             return SIDES[self.side_names.index(node_id[0])], node_id[1]
-        return node_id
+        return node_id[1] if node_id[0] in self.node_types else node_id
 
     @cached_property
-    def _sides(self) -> list[_Side]:
-        """The first and the second side, each with its own table of ids."""
-        sides = []
-        for is_second in (False, True):
-            numbers = np.flatnonzero(self.links.side == is_second)
+    def parts(self) -> list[Part]:
+        """The first and the second side, or else the nodes of each type, each with its own table of ids."""
+        part_of_node = self.links.side if self.links.node_type is None else self.links.node_type
+        parts = []
+        for part in range(max(len(self.node_types), len(SIDES))):
+            numbers = np.flatnonzero(part_of_node == part)
             no_links = Links(len(numbers), np.empty((0, 2), np.int64))
-            sides.append(_Side(Network(no_links, self.ids[numbers]), numbers=np.append(numbers, -1)))
-        return sides
+            parts.append(Part(Network(no_links, self.ids[numbers]), numbers=np.append(numbers, -1)))
+        return parts
 
     def _find_by_text(self, ids: pd.Index) -> np.ndarray:
         """The number of the one node whose label has the same text as each id, or -1."""
@@ -343,7 +398,7 @@ class Network:
         array([ 1, -1])
         """
         if other.links.side is None:
-            return self.find_nodes(other.ids)
+            return self.find_nodes(other.labels)
         return self.find_nodes(other.ids, side=other.links.side)
 
     def node_numbers(self, ids: Iterable[Any], side: ArrayLike = 0) -> np.ndarray:
@@ -375,14 +430,24 @@ class Network:
         numbers = self.find_nodes(index, side)
         is_unknown = numbers < 0
         if is_unknown.any():
-            raise self._unknown_nodes_error(index[is_unknown].unique().tolist())
+            raise self.unknown_nodes_error(index[is_unknown].unique().tolist())
         return numbers
 
-    def _unknown_nodes_error(self, unknown: list[Any]) -> InputError:
+    def unknown_nodes_error(self, unknown: list[Any]) -> InputError:
+        """The error for a list of ids that are not in the graph.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> print(slr.as_network([("ann", "bob")]).unknown_nodes_error(["an"]))
+        unknown node 'an': not among the graph's 2 nodes. Did you mean 'ann'?
+        """
         named = ", ".join(repr(node_id) for node_id in unknown[:_MAX_NAMED_IDS])
         if len(unknown) > _MAX_NAMED_IDS:
             named += f" and {len(unknown) - _MAX_NAMED_IDS:,} more"
         advice = self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them"
+        if self.links.node_type is not None and not isinstance(unknown[0], tuple):
+            advice = f"Name a node with its type, as in {self.labels[0]!r}"
         return InputError(f"unknown node {named}: not among the graph's {counted(self.num_nodes, 'node')}. {advice}")
 
     def did_you_mean(self, unknown: Any) -> str:
@@ -435,10 +500,19 @@ class Network:
         >>> slr.as_network([("ann", "bob"), ("bob", "cy")]).pair_numbers([("cy", "ann")])
         array([[2, 0]])
         """
-        ids = _flatten_pairs(pairs)
+        ids = flatten_pairs(pairs)
+        if self._are_own_numbers(ids):
+            return np.array(ids, np.int64).reshape(-1, 2)
         # Sources and targets take turns, so the lowest bit of a position is its side.
         side = np.arange(len(ids)) & 1
         return self.node_numbers(ids, side).reshape(-1, 2)
+
+    def _are_own_numbers(self, ids: np.ndarray | list[Any]) -> bool:
+        """Whether each id is the number of its node, so that nothing need be looked up."""
+        if not isinstance(ids, np.ndarray) or ids.dtype.kind not in "iu" or not len(ids):
+            return False
+        is_numbered = isinstance(self.labels, pd.RangeIndex) and (self.labels.start, self.labels.step) == (0, 1)
+        return is_numbered and ids.min() >= 0 and ids.max() < self.num_nodes
 
     # From node numbers to ids.
 
@@ -448,7 +522,7 @@ class Network:
         Parameters
         ----------
         pairs : ndarray [n, 2]
-            Node numbers.
+            Node numbers. Triples [n, 3] keep their third column, as the names of their relations.
 
         Returns
         -------
@@ -464,7 +538,10 @@ class Network:
         """
         if self.reuses_ids:
             pairs = self.links.oriented(pairs)
-        return self.ids.to_numpy()[pairs]
+        ids = self.ids.to_numpy()[pairs[:, :2]]
+        if pairs.shape[1] == 2:
+            return ids
+        return np.column_stack([ids.astype(object), self.relations.to_numpy(object)[pairs[:, 2]]])
 
     def link_table(self, pairs: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
         """Make a table of ids from pairs of node numbers.
@@ -472,7 +549,7 @@ class Network:
         Parameters
         ----------
         pairs : ndarray [n, 2]
-            Node numbers.
+            Node numbers. Triples [n, 3] add the column "relation".
         **columns : ndarray [n]
             Further columns, by name.
 
@@ -491,20 +568,22 @@ class Network:
         0    ann    bob    0.9
         1    bob     cy    0.4
         """
-        sources, targets = self.pair_labels(pairs).T
+        sources, targets = self.pair_labels(pairs[:, :2]).T
+        if pairs.shape[1] == 3:
+            columns = {RELATION: self.relations.to_numpy()[pairs[:, 2]]} | columns
         table = pd.DataFrame({"source": sources, "target": targets} | columns)
         table.attrs = {"directed": self.links.directed, "reuses_ids": self.reuses_ids}
         return table
 
 
-class _Side(NamedTuple):
-    """One side of a graph whose sides reuse ids."""
+class Part(NamedTuple):
+    """One side of a graph whose sides reuse ids, or its nodes of one type."""
 
-    network: Network  # This side's nodes alone, labelled with their plain ids.
+    network: Network  # These nodes alone, labelled with their plain ids.
     numbers: np.ndarray  # Their numbers in the whole graph. A last entry of -1 keeps "not found" at -1.
 
 
-def _flatten_pairs(pairs: Any) -> np.ndarray | list[Any]:
+def flatten_pairs(pairs: Any) -> np.ndarray | list[Any]:
     """The ids in any collection of pairs, row after row."""
     if isinstance(pairs, torch.Tensor):
         pairs = pairs.cpu().numpy()

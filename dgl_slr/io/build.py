@@ -1,4 +1,4 @@
-"""From edges as they were given to a `Network`: sides, directions, weights, times, and one line on what was done."""
+"""From edges as they were given to a `Network`: its sides, its links, their values, and one line on what was done."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.io import values
+from dgl_slr.io import relations, values
 from dgl_slr.io.columns import Column, listing, named_column, position
 from dgl_slr.io.end_columns import blank_columns
 from dgl_slr.io.non_links import refuse_unused_zeros
+from dgl_slr.io.relations import NodeTypes
 from dgl_slr.io.sides import with_sides
 from dgl_slr.io.text.tally import first_place
 from dgl_slr.io.times import times
@@ -27,10 +28,18 @@ class Options(NamedTuple):
 
     weight: Column | bool | None = None
     time: Column | bool | None = None
-    directed: bool = False
+    directed: bool | None = None
     bipartite: bool | None = None
     decimal: str | None = None
     dayfirst: bool | None = None
+    relation: Column | bool | None = None
+
+    def value_columns(self, table: pd.DataFrame) -> list[int]:
+        """The positions of the columns that are named as those of the weights, the times or the relations."""
+        given = [self.weight, self.time]
+        if not relations.asks_for_signs(table, self.relation):
+            given.append(self.relation)
+        return [position(table, column) for column in given if column is not None and not isinstance(column, bool)]
 
 
 @dataclass
@@ -57,6 +66,10 @@ class Edges:
         What else was done, which only the summary says.
     is_removed : ndarray of shape [edges], optional
         The edges that the source says were removed again.
+    declares_relations : bool, default False
+        Whether the source is a heterograph, whose relations and directions are used without being asked for.
+    node_types : NodeTypes
+        Those of a heterograph.
     """
 
     ends: np.ndarray
@@ -68,6 +81,8 @@ class Edges:
     notes: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     is_removed: np.ndarray | None = None
+    declares_relations: bool = False
+    node_types: NodeTypes = field(default_factory=NodeTypes)
 
 
 def build(edges: Edges, options: Options) -> Network:
@@ -91,6 +106,7 @@ def build(edges: Edges, options: Options) -> Network:
     >>> build(edges, Options()).summary
     'Read 2 nodes and 1 undirected link: merged 1 repeated edge; dropped 1 self-loop.'
     """
+    options = _with_declared_defaults(edges, options)
     _check_options(edges, options)
     sided = with_sides(edges, options)
     used = _used_columns(edges, options)
@@ -102,10 +118,14 @@ def build(edges: Edges, options: Options) -> Network:
     all_edges = Links(
         len(sided.labels),
         sided.ends[rows.kept],
-        directed=options.directed,
+        directed=bool(options.directed),
         side=sided.side,
         weight=rows.weight,
         time=rows.time,
+        relation=rows.relation,
+        num_relations=len(rows.relation_names),
+        node_type=edges.node_types.of_nodes,
+        relation_types=edges.node_types.of_relations,
     )
     # A source of arcs is expected to hold an undirected link once in each direction.
     both_ways = bool(edges.directed) and not options.directed
@@ -115,14 +135,28 @@ def build(edges: Edges, options: Options) -> Network:
     changes += _count(rows.table, merged.is_loop, "dropped {}", "self-loop")
     changes += _unused(edges, used, lost_directions=merged.has_one_way_link, lost_weights=rows.has_unused_weights)
 
-    network = Network(merged.links, sided.labels)
+    node_types = () if rows.relation is None else edges.node_types.names
+    network = Network(merged.links, sided.labels, relations=rows.relation_names, node_types=node_types)
     network.changes = changes
     names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
     network.columns = {role: name if isinstance(name, str) else used[role] for role, name in names.items()}
     if options.weight is False:
         network.columns["weight"] = False
+    if edges.declares_relations and options.relation is False:
+        network.columns["relation"] = False
+    if rows.has_signs:
+        network.columns["relation"] = relations.SIGN
     network.summary = _summary(network, edges, names)
     return network
+
+
+def _with_declared_defaults(edges: Edges, options: Options) -> Options:
+    """A heterograph's relations and their directions are used unless the user says otherwise."""
+    if not edges.declares_relations or options.relation is False:
+        return options
+    if options.directed is None and not options.bipartite:
+        options = options._replace(directed=True)
+    return options._replace(relation=True) if options.relation is None else options
 
 
 def _check_options(edges: Edges, options: Options) -> None:
@@ -136,10 +170,13 @@ def _check_options(edges: Edges, options: Options) -> None:
 
 
 def _used_columns(edges: Edges, options: Options) -> dict[str, int]:
-    """The positions of the "weight" and the "time" column, of those that were asked for."""
+    """The positions of the "weight", "time" and "relation" columns, of those that were asked for."""
     names = edges.table.columns.tolist()
+    asked = {"weight": options.weight, "time": options.time, "relation": options.relation}
+    if relations.asks_for_signs(edges.table, options.relation):
+        asked["relation"] = _column_of_signs(edges, options)
     used = {}
-    for role, given in {"weight": options.weight, "time": options.time}.items():
+    for role, given in asked.items():
         if given is None or given is False:
             continue
         at = named_column(edges.table, role) if given is True else position(edges.table, given)
@@ -151,13 +188,28 @@ def _used_columns(edges: Edges, options: Options) -> dict[str, int]:
     return used
 
 
+def _column_of_signs(edges: Edges, options: Options) -> Column:
+    """The column of the weights, or else the only one beside the nodes and the times."""
+    if options.weight is not None and not isinstance(options.weight, bool):
+        return options.weight
+    at = named_column(edges.table, "weight")
+    taken = [named_column(edges.table, "time"), *options.value_columns(edges.table)]
+    spare = [other for other in _spare_columns(edges, {}) if other not in taken]
+    if at is None and len(spare) != 1:
+        raise InputError(
+            'relation="sign" takes the signs of the weights; name their column with weight= (--weight). There are '
+            f"[{listing(edges.table.columns.tolist())}]"
+        )
+    return edges.table.columns.tolist()[spare[0] if at is None else at]
+
+
 def _spare_columns(edges: Edges, used: dict[str, int]) -> list[int]:
     taken = {*used.values(), *(edges.columns or ()), *blank_columns(edges.table)}
     return [at for at in range(edges.table.shape[1]) if at not in taken]
 
 
 class _Rows:
-    """The rows that stand for a link, with their weights and times. The nodes of the other rows stay in the graph."""
+    """The rows that stand for a link, with their values. The nodes of the other rows stay in the graph."""
 
     def __init__(self, edges: Edges, used: dict[str, int], options: Options) -> None:
         self.table = edges.table
@@ -170,7 +222,15 @@ class _Rows:
 
         spare = _spare_columns(edges, used)
         named = named_column(edges.table, "weight")
-        if "weight" in used:
+        self.has_signs = relations.asks_for_signs(edges.table, options.relation)
+        self.relation: np.ndarray | None = None
+        self.relation_names = pd.RangeIndex(0)
+        if self.has_signs:
+            signed = values.weights(self.table.iloc[:, used["relation"]], options.decimal, signed=True)
+            self._drop(signed == 0, "dropped {} of weight 0", "edge")
+            self.relation, self.relation_names = relations.from_signs(signed[signed != 0])
+            self.weight = np.abs(signed[signed != 0]) if "weight" in used else None
+        elif "weight" in used:
             weight = values.weights(self.table.iloc[:, used["weight"]], options.decimal)
             self._drop(weight == 0, "dropped {} of weight 0", "edge")
             self.weight = weight[weight != 0]
@@ -183,6 +243,8 @@ class _Rows:
         elif options.weight is None and edges.columns is not None:
             refuse_unused_zeros(edges.table, edges.ends, spare)
 
+        if "relation" in used and not self.has_signs:
+            self.relation, self.relation_names = relations.from_names(self.table.iloc[:, used["relation"]])
         self.time: np.ndarray | None = None
         if "time" in used:
             self.time = times(self.table.iloc[:, used["time"]], options.decimal, options.dayfirst)
@@ -203,7 +265,7 @@ class _Merged(NamedTuple):
 
 
 def _merged(edges: Links, arcs: np.ndarray | None) -> _Merged:
-    """One link for each pair. Repeats add their weights, unless there are times, when the first appearance counts.
+    """One link for each pair and relation. Repeats add their weights, unless there are times, when the first counts.
 
     `arcs` holds the edges in the directions that their source gave them, if it gave any. The reverse of an edge is
     then no repeat, and a link weighs the mean of the directions that it has.
@@ -212,14 +274,15 @@ def _merged(edges: Links, arcs: np.ndarray | None) -> _Merged:
     rows = np.flatnonzero(~is_loop)
     if edges.time is not None:
         rows = rows[np.argsort(edges.time[rows], kind="stable")]
-    link_of_row = pd.factorize(edges.keys(edges.ends)[rows])[0]
+    link_of_row = pd.factorize(edges.keys(edges.tuples)[rows])[0]
     # Links are numbered as they first appear, so a row brings a new one where the highest number so far grows.
     is_new = np.diff(np.maximum.accumulate(link_of_row), prepend=-1) > 0
     links = edges[rows[is_new]]
 
     num_directions: np.ndarray = np.ones(1)
     if arcs is not None:
-        is_new = ~pd.Index(pair_keys(arcs, edges.num_nodes, directed=True)[rows]).duplicated()
+        runs_upward = arcs[rows, 0] < arcs[rows, 1]
+        is_new = ~pd.Index(2 * link_of_row + runs_upward).duplicated()
         num_directions = np.bincount(link_of_row[is_new], minlength=len(links))
     if edges.weight is not None and edges.time is None:
         links.weight = np.bincount(link_of_row, edges.weight[rows], minlength=len(links)) / num_directions
@@ -268,6 +331,7 @@ def _summary(network: Network, edges: Edges, used_names: dict[str, object]) -> s
         source, target = (edges.table.columns.tolist()[at] for at in edges.columns)
         text += f" from the columns {source!r} and {target!r}"
     for role, name in used_names.items():
-        text += f", with {role}s from {name!r}"
+        if role != "relation" or not edges.declares_relations:
+            text += f", with {role}s from {name!r}"
     details = "; ".join(network.changes + edges.remarks)
     return f"{text}: {details}." if details else f"{text}."

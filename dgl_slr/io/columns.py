@@ -25,7 +25,11 @@ NUMBER = re.compile("[+-]?(\\d[\\d., \u00a0]*|[.,]\\d+)([eE][+-]?\\d+)?")
 _USUAL_NAMES = {
     "weight": ("weight", "weights", "edge weight", "link weight", "w"),
     "time": ("time", "timestamp", "time stamp", "date", "datetime", "year"),
-}
+    "relation": (
+        "relation", "relations", "relationship", "relation type", "relation id", "rel", "predicate", "type",
+        "edge type", "link type", "etype", "kind", "interaction", "interaction type", "metaedge", "sign",
+    ),
+}  # fmt: skip
 _MAX_LISTED_COLUMNS = 50
 
 
@@ -53,7 +57,7 @@ def words(name: object) -> list[str]:
 
 
 def named_column(table: pd.DataFrame, role: str) -> int | None:
-    """The position of the column called "weight" or "time", or else of the first with such a name, or None.
+    """The position of the column called "weight", "time" or "relation", or else of the first with such a name.
 
     Examples
     --------

@@ -33,7 +33,8 @@ def read_graph(
     target: Column | None = None,
     weight: Column | bool | None = None,
     time: Column | bool | None = None,
-    directed: bool = False,
+    relation: Column | bool | None = None,
+    directed: bool | None = None,
     bipartite: bool | None = None,
     format: str | None = None,
     header: bool | None = None,
@@ -54,8 +55,12 @@ def read_graph(
     weight, time : str, int or bool, optional
         The column or edge attribute to use. True is the one of that name, or a matrix's entries. By default none is
         used. `weight=False` also takes every row as a link, whatever its weight.
-    directed : bool, default False
-        Keep (u, v) and (v, u) apart.
+    relation : str, int or bool, optional
+        The column or edge attribute that holds each link's relation. True is the one with such a name, or what the
+        format offers. "sign" makes the signs of the weights the relations "negative" and "positive". By default only
+        a heterograph's edge types are used.
+    directed : bool, optional
+        Keep (u, v) and (v, u) apart. By default only the relations of a heterograph are directed.
     bipartite : bool, optional
         Whether the two columns are two sides, even if they reuse ids. By default they are if the file or its
         header says so, or if a graph of some size has no id in both.
@@ -88,7 +93,7 @@ def read_graph(
     >>> slr.read_graph("calls.csv", weight="minutes")
     Network(3 nodes and 2 weighted links)
     """
-    options = Options(weight, time, directed, bipartite, decimal, dayfirst)
+    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation)
     layout = formats.Layout(source, target, header, sep, sheet, encoding)
     with formats.naming(path):
         edges = formats.read_edges(path, format, layout, options)
@@ -101,7 +106,8 @@ def as_network(
     *,
     weight: Column | bool | None = None,
     time: Column | bool | None = None,
-    directed: bool = False,
+    relation: Column | bool | None = None,
+    directed: bool | None = None,
     bipartite: bool | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
@@ -114,8 +120,9 @@ def as_network(
         - A graph of DGL or PyG, a matrix [nodes, nodes] and an edge_index [2, edges] have the ids 0 to n - 1.
         - A graph of networkx has its nodes for ids, and one of igraph its names or else its numbers.
         - A DataFrame, a list and an array [edges, 2] have one link a row. In [edges, 3] the third number is a weight.
-    weight, time, directed, bipartite
-        As in `read_graph`. Without them the graph is undirected and unweighted, whatever its class.
+    weight, time, relation, directed, bipartite
+        As in `read_graph`. Without them the graph is undirected and unweighted, whatever its class. Only a heterograph
+        with several edge types is directed: those are its relations, and it keeps its node types.
     decimal, dayfirst
         As in `read_graph`, for weights and times that are given as text.
 
@@ -133,7 +140,7 @@ def as_network(
     >>> slr.as_network(torch.tensor([[0, 1, 2], [1, 2, 3]]), directed=True)
     Network(4 nodes and 3 directed links)
     """
-    options = Options(weight, time, directed, bipartite, decimal, dayfirst)
+    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation)
     if isinstance(data, Network):
         if any(getattr(options, name) and not has for name, has in data.links.kind.options.items()):
             raise InputError("a Network's kind is settled when it is made; pass these options with its source")

@@ -164,8 +164,10 @@ def numbers(cells: pd.Series, decimal: str | None = None) -> np.ndarray:
     return values[:, 0]
 
 
-def weights(cells: pd.Series, decimal: str | None = None) -> np.ndarray:
-    """Like `numbers`, but true is 1 and false is 0, and a missing, negative or infinite weight is an error.
+def weights(cells: pd.Series, decimal: str | None = None, *, signed: bool = False) -> np.ndarray:
+    """Like `numbers`, but true is 1 and false is 0, and a missing or infinite weight is an error.
+
+    So is a negative one, unless the weights are `signed`.
 
     Examples
     --------
@@ -176,7 +178,7 @@ def weights(cells: pd.Series, decimal: str | None = None) -> np.ndarray:
     if np.isnan(parsed).all():
         codes, texts = coded(cells)
         parsed = _truth_values(texts)[codes]
-    _check(cells, parsed)
+    _check(cells, np.abs(parsed) if signed else parsed)
     return parsed
 
 
@@ -211,4 +213,6 @@ def _check(cells: pd.Series, parsed: np.ndarray) -> None:
         return f"{row_name(cells, row)} has {found}"
 
     advice = "Remove that link, or if it is a link like any other, ignore the weights with weight=False (--no-weight)"
+    if (parsed < 0).any():
+        advice += '. To make the signs two relations, pass relation="sign" (--relation sign)'
     check_weights(parsed, describe, advice)

@@ -21,9 +21,21 @@ from dgl_slr._errors import InputError, positive_number, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr.encodings.features import FeatureMap
 from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph import triple_ids
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.network import Network
-from dgl_slr.predictors import calibration, doubt, explanation, fitting, ranking, saving, scoring, sharing, storage
+from dgl_slr.predictors import (
+    calibration,
+    doubt,
+    explanation,
+    fitting,
+    ranking,
+    relations,
+    saving,
+    scoring,
+    sharing,
+    storage,
+)
 from dgl_slr.predictors.checkpoint import Checkpoint
 from dgl_slr.predictors.explanation import Explanation
 from dgl_slr.predictors.fitted import Fitted
@@ -72,6 +84,9 @@ class Predictor(ABC):
         Whether the method reads node features.
     uses_kind : bool
         Whether it reads directions, weights and times. Every method keeps to the sides of a bipartite graph.
+    uses_relations : bool
+        Whether it reads relations and their directions. On a graph that has them, it then learns and scores triples
+        [n, 3] in place of pairs. Any other method gets the graph with each pair's relations merged.
     resumes : bool
         Whether `_fit` keeps its progress in `_checkpoint`, and shares its work among the ranks.
     learns_links : bool
@@ -96,6 +111,7 @@ class Predictor(ABC):
     name: ClassVar[str]
     uses_features: ClassVar[bool] = False
     uses_kind: ClassVar[bool] = False
+    uses_relations: ClassVar[bool] = False
     resumes: ClassVar[bool] = False
     learns_links: bool = True
     # Without `learns_links`, the ids of any links that the fit did learn from. Calibration then hides only others.
@@ -135,6 +151,10 @@ class Predictor(ABC):
     def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
         """The rows of `Explanation.inputs`, for one pair [1, 2]."""
         return []
+
+    def _relation_scores(self, data: Data, pairs: np.ndarray) -> np.ndarray:
+        """The logits [n, relations] of each pair's relation, for `classify`. By default they are the scores."""
+        return relations.score_every_relation(self, data, pairs)
 
     def _scaled_features(self, data: Data) -> np.ndarray | None:
         """The features [nodes, d] by whose cosines shortlists find similar nodes, if there are any."""
@@ -193,13 +213,14 @@ class Predictor(ABC):
         Parameters
         ----------
         graph : Network, DGLGraph, networkx graph, scipy sparse matrix, DataFrame, list of pairs or path
-            It needs two links and a non-link. For directions, weights or times, pass a `Network` that has them.
+            It needs two links and a non-link. For directions, weights, times or relations, pass a `Network` that has
+            them. A heterograph brings its own relations.
         features : array, tensor, sparse matrix, DataFrame or path, optional
             [nodes, d], with rows in the order of `as_network(graph).labels`. A DataFrame is indexed by id, and a
             file is read by `read_features`; both may hold categories and missing values.
         val : Holdout or pairs [n, 2], optional
             Links that are not in `graph`, to choose the model by, such as `split.val`. By default the method
-            sets its own aside.
+            sets its own aside. In a graph with relations they are rows (source, target, relation).
         checkpoint : path, optional
             A folder in which a method that `resumes` keeps its progress. After an interruption the same call goes
             on from there, and gives the same model. The files stay until `save` has written the model.
@@ -219,13 +240,15 @@ class Predictor(ABC):
         fitting.fit(self, graph, features, val, checkpoint)
         return self
 
-    def has_seen(self, pairs: Any) -> np.ndarray:
+    def has_seen(self, pairs: Any, *, relation: Any = None) -> np.ndarray:
         """Tell which pairs were links of the fitted graph or validation links.
 
         Parameters
         ----------
         pairs : list, array, tensor or DataFrame [n, 2]
             Node ids.
+        relation : name or list of names [n], optional
+            As in `predict`. By default a link of any relation counts.
 
         Returns
         -------
@@ -240,9 +263,12 @@ class Predictor(ABC):
         """
         fitted = self._require_fitted()
         seen = fitted.network.links.plus(fitted.validation_links)
-        return seen.find(fitted.network.pair_numbers(pairs)) >= 0
+        asked = triple_ids.link_numbers(fitted.network, pairs, relation, optional=True)
+        if asked.shape[1] == 2:
+            seen = seen.without_relations
+        return seen.find(asked) >= 0
 
-    def predict(self, pairs: Any, *, graph: Any = None, features: Any = None) -> np.ndarray:
+    def predict(self, pairs: Any, *, relation: Any = None, graph: Any = None, features: Any = None) -> np.ndarray:
         """Score some pairs.
 
         A score does not depend on the other pairs, nor on which end comes first unless the graph is directed.
@@ -251,6 +277,9 @@ class Predictor(ABC):
         ----------
         pairs : list, array, tensor or DataFrame [n, 2]
             Node ids. Known links are scored too.
+        relation : name or list of names [n], optional
+            In a graph with relations, that of all pairs or of each. The pairs can also bring their own: as rows
+            (source, target, relation), or in a DataFrame as the column "relation".
         graph : optional
             Score against this graph instead of the fitted one, with the same weights. It takes the same forms as in
             `fit`, and its nodes may be new.
@@ -270,16 +299,58 @@ class Predictor(ABC):
         array([0.5, 0. ], dtype=float32)
         """
         network, data = self._choose(graph, features)
-        return self._score_together(data, network.pair_numbers(pairs))
+        numbers = triple_ids.link_numbers(network, pairs, relation, optional=not self.uses_relations)
+        return self._score_together(data, numbers)
+
+    def classify(self, pairs: Any, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
+        """Give the probability of each relation, for pairs that are taken to be linked.
+
+        This answers "trust or distrust?" and "binds or not?". Whether a pair is linked at all is for `predict_proba`.
+
+        Parameters
+        ----------
+        pairs, graph, features
+            As in `predict`. The graph must have relations.
+
+        Returns
+        -------
+        DataFrame [n, relations]
+            A column for each relation, and a row for each pair, with the index of `pairs` if that is a DataFrame. A row
+            adds up to 1 over the relations that its nodes' types allow. If they allow none, it is all 0.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import dgl_slr as slr
+        >>> table = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "relation": ["likes", "fears"]})
+        >>> import warnings
+        >>> with warnings.catch_warnings():
+        ...     warnings.simplefilter("ignore", slr.Notice)
+        ...     model = slr.make_predictor("katz").fit(slr.as_network(table, relation=True))
+        >>> model.classify([("a", "c")]).columns
+        Index(['fears', 'likes'], dtype='object')
+        """
+        network, data = self._choose(graph, features)
+        triple_ids.require_relations(network, "classify")
+        index = pairs.index if isinstance(pairs, pd.DataFrame) else None
+        pairs, _ = triple_ids.split_off_relations(network, pairs)
+        probabilities = relations.classify(self, data, triple_ids.pair_numbers(network, pairs))
+        return pd.DataFrame(probabilities, index=index, columns=network.relations)
 
     def predict_proba(
-        self, pairs: Any, *, base_rate: float | None = None, graph: Any = None, features: Any = None
+        self,
+        pairs: Any,
+        *,
+        relation: Any = None,
+        base_rate: float | None = None,
+        graph: Any = None,
+        features: Any = None,
     ) -> np.ndarray:
         """Give the probability that each pair is a missing link. The first call runs `calibrate`.
 
         Parameters
         ----------
-        pairs, graph, features
+        pairs, relation, graph, features
             As in `predict`.
         base_rate : float, optional
             The share of missing links among pairs drawn at random. The default, `model.base_rate`, suits the
@@ -301,14 +372,14 @@ class Predictor(ABC):
         >>> bool(near > 0.5 > far)
         True
         """
-        return self._scores_and_probabilities(pairs, base_rate, graph=graph, features=features)[1]
+        return self._scores_and_probabilities(pairs, base_rate, relation=relation, graph=graph, features=features)[1]
 
     def _scores_and_probabilities(
-        self, pairs: Any, base_rate: float | None, *, graph: Any, features: Any
+        self, pairs: Any, base_rate: float | None, *, relation: Any = None, graph: Any, features: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         """The results of `predict` and `predict_proba`, from one pass over the pairs."""
         network, data = self._choose(graph, features)
-        numbers = network.pair_numbers(pairs)
+        numbers = triple_ids.link_numbers(network, pairs, relation)
         scores = self._score_together(data, numbers)
         return scores, np.where(data.links.could_link(numbers), self.probabilities(scores, base_rate), 0.0)
 
@@ -458,7 +529,7 @@ class Predictor(ABC):
         Returns
         -------
         DataFrame
-            The columns source, target and score, lowest first.
+            The columns source, target, any relation, and score, lowest first.
 
         Examples
         --------
@@ -472,7 +543,7 @@ class Predictor(ABC):
         network, data = self._choose(graph, features)
         scores = doubt.scores_when_hidden(self, data)
         lowest = np.argsort(scores, kind="stable")[:k]
-        return network.link_table(data.links.ends[lowest], score=scores[lowest])
+        return network.link_table(data.links.tuples[lowest], score=scores[lowest])
 
     def prepare(self: P, graph: Any = None, features: Any = None) -> P:
         """Do now all the work on the graph that the first `predict` would do.
@@ -564,12 +635,19 @@ class Predictor(ABC):
         return choose_graph(self._require_fitted(), graph, features, learns_nodes=self.learns_nodes)
 
     def _usable(self, data: Data) -> Data:
-        """The data without the directions that the method cannot read."""
-        return data if self.uses_kind else replace(data, links=data.links.undirected)
+        """The data without the relations and directions that the method cannot read."""
+        if self.uses_relations and data.links.relation is not None:
+            return data
+        links = data.links.without_relations if self.uses_kind else data.links.undirected
+        return data if links is data.links else replace(data, links=links)
 
     @torch.no_grad()
     def _new_scorer(self, data: Data) -> Scorer:
-        return self._scorer(self._usable(data))
+        usable = self._usable(data)
+        scorer = self._scorer(usable)
+        if data.links.relation is None or self.uses_relations:
+            return scorer
+        return relations.ignoring_relations(scorer, usable.links, self.scores_alone)
 
     def _kept_scorer(self, data: Data) -> Scorer:
         """The scorer of `data`. That of the fitted graph is kept, and that of the last other graph."""

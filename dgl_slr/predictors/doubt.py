@@ -25,5 +25,5 @@ def scores_when_hidden(model: Predictor, data: Data) -> np.ndarray:
     scores = np.empty(len(links), np.float32)
     for hidden_ids in progress(parts, "Scoring", model.progress):
         thinned = replace(data, links=links.without(hidden_ids))
-        scores[hidden_ids] = model._score(thinned, links.ends[hidden_ids])
+        scores[hidden_ids] = model._score(thinned, links.tuples[hidden_ids])
     return scores

@@ -29,7 +29,8 @@ class Fitted:
     feature_schema : Schema or None
         How a table of features became a matrix, so that later tables are treated alike.
     validation_links : ndarray [n, 2]
-        The links that were given as `val=`, in node numbers. They are not in the graph.
+        The links that were given as `val=`, in node numbers. They are not in the graph. With relations they are
+        triples [n, 3].
     calibration : Calibration or None
         The map from scores to probabilities, once it has been learned.
     checkpoint : Checkpoint

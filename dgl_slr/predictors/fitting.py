@@ -32,7 +32,7 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
     _require_something_to_learn(network.links)
     _notice_unused_inputs(model, network.links, features)
 
-    fitted = Fitted(network, Data(network.links))
+    fitted = Fitted(network, Data(network.links), validation_links=network.links.tuples[:0])
     if features is not None and model.uses_features:
         fitted.data.features, fitted.feature_schema = inputs.fitted_features(features, network)
     validation = None if val is None else inputs.held_out(network, val)
@@ -60,9 +60,16 @@ def _require_something_to_learn(links: Links) -> None:
 def _notice_unused_inputs(model: Predictor, links: Links, features: Any) -> None:
     if features is not None and not model.uses_features:
         notice(f"Node features were not used: {model.name} has no use for them.")
-    unused = links.kind.link_properties
-    if unused and not model.uses_kind:
+    unused = [noun for noun in links.kind.link_properties if not _reads(model, links, noun)]
+    if unused:
         notice(f"The links' {' and '.join(unused)} were not used: {model.name} has no use for them.")
+
+
+def _reads(model: Predictor, links: Links, noun: str) -> bool:
+    """Whether a method reads this property of the links. One that reads relations reads their directions too."""
+    if noun == "relations":
+        return model.uses_relations
+    return model.uses_kind or (noun == "directions" and model.uses_relations and links.kind.relational)
 
 
 def _learn_on_a_copy(model: Predictor, fitted: Fitted, validation: Holdout | None) -> None:
@@ -83,6 +90,6 @@ def _learn_on_a_copy(model: Predictor, fitted: Fitted, validation: Holdout | Non
 def _learn(learner: Predictor, fitted: Fitted, validation: Holdout | None) -> None:
     data = learner._usable(fitted.data)
     with torch.inference_mode(False), torch.enable_grad(), learner._switching_to(fitted):
-        # Without directions, a validation link may turn out to be a known link.
+        # Without directions or relations, a validation link may turn out to be a known link.
         learner._fit(data, inputs.new_in(data.links, validation))
         fitted.checkpoint.mark_finished()

@@ -11,6 +11,7 @@ from dgl_slr.graph.network import Network
 from dgl_slr.io.convert import as_network
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.inputs import Data, later_features
+from dgl_slr.predictors.relations import numbered_like
 
 
 def choose_graph(fitted: Fitted, graph: Any, features: Any, *, learns_nodes: bool) -> tuple[Network, Data]:
@@ -42,7 +43,7 @@ def _read_like(graph: Any, fitted: Network) -> Network:
     if network.reuses_ids and not fitted.reuses_ids:
         reused = network.ids[network.ids.duplicated()].tolist()[0]
         raise InputError(f"{reused!r} is in both columns, which are two sides")
-    return network
+    return numbered_like(network, fitted) if fitted.links.kind.relational else network
 
 
 def _features_for(network: Network, features: Any, fitted: Fitted) -> sp.csr_array | None:

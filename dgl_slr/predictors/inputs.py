@@ -16,6 +16,7 @@ from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network, id_index
+from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io import attributes
 from dgl_slr.predictors import storage
 
@@ -62,6 +63,7 @@ class Data:
         links = Links(num_nodes, **storage.section(arrays, "links"))  # type: ignore[arg-type]
         if links.ends.min() < 0 or links.ends.max() >= num_nodes:
             raise ValueError("a link leads to a node that does not exist")
+        _check_relations(links)
         parts = storage.section(arrays, "features")
         if not parts:
             return cls(links)
@@ -75,6 +77,15 @@ class Data:
         mine = self.arrays() | {"fitted_rows": self.fitted_rows}
         theirs = other.arrays() | {"fitted_rows": other.fitted_rows}
         return mine.keys() == theirs.keys() and all(np.array_equal(mine[name], theirs[name]) for name in mine)  # type: ignore[arg-type]
+
+
+def _check_relations(links: Links) -> None:
+    if links.relation is None:
+        return
+    if len(links.relation) != len(links) or links.relation.min() < 0 or links.relation.max() >= links.num_relations:
+        raise ValueError("a link has a relation that does not exist")
+    if not links.could_link(links.triples).all():
+        raise ValueError("a link joins nodes that its relation cannot join")
 
 
 def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, attributes.Schema | None]:
@@ -132,11 +143,11 @@ def _is_one_id(network: Network, ids: Any) -> bool:
 def held_out(network: Network, val: Any) -> Holdout | None:
     """The `val` of `fit` in node numbers, with each link once, or None if it holds no link."""
     if isinstance(val, Holdout):
-        pos = network.pair_numbers(val.pos)
-        neg = network.pair_numbers(val.neg)
+        pos = link_numbers(network, val.pos)
+        neg = link_numbers(network, val.neg)
     else:
-        pos = network.pair_numbers(val)
-        neg = np.empty((0, 2), np.int64)
+        pos = link_numbers(network, val)
+        neg = pos[:0]
     known = pos[network.links.find(pos) >= 0]
     if len(known):
         pair = tuple(network.pair_labels(known)[0].tolist())
@@ -148,6 +159,8 @@ def new_in(links: Links, val: Holdout | None) -> Holdout | None:
     """`val` with only the distinct links that could be added to `links`, or None if there are none."""
     if val is None:
         return None
+    if links.relation is None:
+        val = Holdout(np.ascontiguousarray(val.pos[:, :2]), np.ascontiguousarray(val.neg[:, :2]))
     repeated = pd.Index(links.keys(val.pos)).duplicated()
     pos = val.pos[links.is_new(val.pos) & ~repeated]
     return Holdout(pos, val.neg) if len(pos) else None

@@ -52,6 +52,9 @@ def save_model(model: Predictor, path: PathLike) -> None:
     }
     if fitted.network.side_names:
         description["side_names"] = list(fitted.network.side_names)
+    if fitted.network.links.kind.relational:
+        description["relations"] = storage.labels_to_json(fitted.network.relations)
+        description["node_types"] = list(fitted.network.node_types)
     if user_class_name(type(model)) is not None:
         description["class"] = user_class_name(type(model))
     arrays = fitted.data.arrays()
@@ -89,7 +92,8 @@ def _read_fitted(file: storage.ModelFile) -> Fitted:
     if "side_names" in file.description:
         labels.name = tuple(file.description["side_names"])
     data = Data.from_arrays(len(labels), file.arrays)
-    network = Network(data.links, labels)
+    relations = storage.labels_from_json(file.description.get("relations", 0))
+    network = Network(data.links, labels, relations=relations, node_types=tuple(file.description.get("node_types", ())))
     network.columns = file.description["link_columns"]
     curve = storage.section(file.arrays, "calibration")
     return Fitted(

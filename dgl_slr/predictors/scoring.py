@@ -17,7 +17,7 @@ from dgl_slr.graph.paths import cut_into_chunks, group_pairs
 Scorer = Callable[[np.ndarray], np.ndarray]  # From pairs [n, 2] of node numbers to scores [n].
 
 _ROUND_CHUNKS = 32  # For each thread, between two updates of the progress bar.
-_DEVICE_CHUNK_PAIRS = 2**20
+_LONG_RUN_PAIRS = 2**20
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bo
     Parameters
     ----------
     scorer : Scorer
-        Several threads call it at once.
+        Several threads call it at once. A scorer of triples gets long runs in the caller's order, on this thread.
     links : Links
         The graph that it scores against.
     pairs : ndarray [n, 2]
-        At least one pair of node numbers.
+        At least one pair of node numbers, or in a graph with relations one triple [n, 3].
     show : bool
         Show progress.
     shared : bool
@@ -61,17 +61,18 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bo
     array([4., 2.], dtype=float32)
     """
     order: np.ndarray | slice
-    if isinstance(scorer, DeviceScorer):
+    in_long_runs = isinstance(scorer, DeviceScorer) or links.relation is not None
+    if in_long_runs:
         grouped = pairs
         order = slice(None)
-        chunks = [slice(first, first + _DEVICE_CHUNK_PAIRS) for first in range(0, len(pairs), _DEVICE_CHUNK_PAIRS)]
+        chunks = [slice(first, first + _LONG_RUN_PAIRS) for first in range(0, len(pairs), _LONG_RUN_PAIRS)]
     else:
         grouped, order = group_pairs(pairs, turn=not links.directed)
         chunks = cut_into_chunks(links, grouped)
     own_chunks = ranks.share(chunks) if shared else chunks
     chunk_scores = []
     for round_chunks in _rounds(own_chunks, show):
-        chunk_scores += _score_in_threads(scorer, grouped, round_chunks)
+        chunk_scores += _score_in_threads(scorer, grouped, round_chunks, on_this_thread=in_long_runs)
     if shared:
         chunk_scores = ranks.gather_shares(chunk_scores)
     scores = np.empty(len(pairs), np.float32)
@@ -81,6 +82,9 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bo
 
 def score_at_once(scorer: Scorer, links: Links, pairs: np.ndarray) -> np.ndarray:
     """The scores [n] of `pairs` [n, 2] from one call of `scorer`, for a method whose pairs affect each other."""
+    if links.relation is not None:
+        with torch.no_grad():
+            return scorer(pairs).astype(np.float32)
     grouped, order = group_pairs(pairs, turn=not links.directed)
     with torch.no_grad():
         return scorer(grouped).astype(np.float32)[order.argsort()]
@@ -95,12 +99,14 @@ def _rounds(chunks: Sequence[slice], show: bool) -> Iterable[Sequence[slice]]:
     return rounds
 
 
-def _score_in_threads(scorer: Scorer, pairs: np.ndarray, chunks: Sequence[slice]) -> list[np.ndarray]:
+def _score_in_threads(
+    scorer: Scorer, pairs: np.ndarray, chunks: Sequence[slice], *, on_this_thread: bool
+) -> list[np.ndarray]:
     """The scores of each chunk of `pairs`."""
 
     @torch.no_grad()  # Each thread has its own gradient mode.
     def work(first: int, stop: int) -> list[np.ndarray]:
         return [scorer(pairs[rows]) for rows in chunks[first:stop]]
 
-    chunks_per_thread = len(chunks) if isinstance(scorer, DeviceScorer) else 1
+    chunks_per_thread = len(chunks) if on_this_thread else 1
     return [scores for part in in_threads(work, len(chunks), chunks_per_thread) for scores in part]

@@ -25,9 +25,10 @@ def test_a_property_survives_slicing_and_saving(item):
     links = Links(4, ENDS, **{item.attribute: value_for(item)})
     assert links.kind.properties == [item]
     assert links.without(np.array([1])).kind == links.kind
-    assert list(links.arrays()) == ["ends", item.attribute]
+    assert list(links.arrays())[:2] == ["ends", item.attribute]
     assert Links(4, **links.arrays()).kind == links.kind
-    assert links.plus(np.array([[0, 3]])).kind.properties == ([] if item.per_link else [item])
+    longer = links.plus(np.array([[0, 3, 5]] if links.kind.relational else [[0, 3]]))
+    assert longer.kind.properties == ([] if item.attribute in ("weight", "time") else [item])
 
 
 @pytest.mark.parametrize("name", LINK_ARRAYS)

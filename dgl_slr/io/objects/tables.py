@@ -8,7 +8,7 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.graph.network import id_index
 from dgl_slr.io.build import Edges, Options
-from dgl_slr.io.columns import FAILED_CELLS, Column, position
+from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.objects.matrices import from_matrix
 from dgl_slr.io.values import row_name
@@ -22,8 +22,7 @@ def from_table(
         raise InputError("the table is empty: it has no links")
     if source is None and _is_adjacency(table):
         return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
-    named = [column for column in (options.weight, options.time) if not isinstance(column, (bool, type(None)))]
-    columns = endpoint_columns(table, source, target, [position(table, column) for column in named])
+    columns = endpoint_columns(table, source, target, options.value_columns(table))
     ends, ids = endpoints(table, columns)
     return Edges(ends, ids, table, columns)
 

@@ -51,13 +51,6 @@ def test_a_reverse_edge_type_within_one_node_type_keeps_the_directions():
     assert slr.as_network(graph, directed=True).links.ends.tolist() == [[0, 1], [1, 2]]
 
 
-def test_edge_types_that_differ_must_be_chosen_from():
-    graph = dgl.heterograph({("user", "likes", "item"): (USERS, ITEMS), ("item", "bans", "user"): ([0], [1])})
-    with pytest.raises(slr.InputError, match=r"'bans', 'likes' differ.*graph\[name\]"):
-        slr.as_network(graph)
-    assert slr.as_network(graph["likes"]).num_links == 5
-
-
 def test_nothing_tells_which_edge_type_is_the_reverse():
     graph = dgl.heterograph({("bee", "visits", "plant"): (USERS, ITEMS), ("plant", "feeds", "bee"): (ITEMS, USERS)})
     with pytest.raises(slr.InputError, match=r"which of the edge types 'visits', 'feeds'.*graph\[name\]"):
