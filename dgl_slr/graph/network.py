@@ -434,7 +434,16 @@ class Network:
         return numbers
 
     def unknown_nodes_error(self, unknown: list[Any]) -> InputError:
-        """The error for a list of ids that are not in the graph.
+        """Make the error for ids that are not in the graph.
+
+        Parameters
+        ----------
+        unknown : list
+            The ids, of which the message names the first few.
+
+        Returns
+        -------
+        InputError
 
         Examples
         --------
