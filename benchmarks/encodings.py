@@ -2,24 +2,32 @@
 
 The peers' times include building the line graph with scipy. PyG has only the `adjoint` Laplacian; `hyper` is
 compared with scipy's `eigsh` on the explicit matrix, at a tolerance like ours. --molecules times 1,000 ZINC
-molecules instead. With --alone only ours runs, on two threads, with its peak memory.
+molecules instead. With --alone only ours runs, on two threads, with its peak memory. --lobpcg compares our block
+iteration with scipy's, from the same start, under the same preconditioner and to the same residual.
 """
 
 from __future__ import annotations
+
+import time
+import warnings
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from scipy.sparse.csgraph import laplacian
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import eigsh, lobpcg
 
 import dgl_slr as slr
 from benchmarks import common
 from dgl_slr._dgl import import_dgl
+from dgl_slr.encodings.eigensolver.block import EigenBlock, residual_tolerance
+from dgl_slr.encodings.eigensolver.chebyshev import LANES, Chebyshev
+from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.graph.edges import as_links
 from dgl_slr.graph.links import Links
 
 K = 16
+BLOCK_WIDTH = 24  # What `edge_lap_pe` takes for this K.
 MOLECULE_K = 8
 REPEATS = 3
 
@@ -65,6 +73,49 @@ def compare(name: str) -> common.Row:
     return row
 
 
+def by_lobpcg(matrix: Laplacian, polynomial: Chebyshev, start: np.ndarray, tolerance: float, degree: int) -> np.ndarray:
+    """The lowest K eigenvalues. scipy does not pass them to a preconditioner, so the polynomial has no shifts."""
+
+    def precondition(residuals: np.ndarray) -> np.ndarray:
+        width = residuals.shape[1]
+        padded = np.pad(residuals, [(0, 0), (0, -width % LANES)])
+        return polynomial(padded, np.zeros(padded.shape[1]), degree)[:, :width]
+
+    def multiply(vectors: np.ndarray) -> np.ndarray:
+        return matrix @ np.ascontiguousarray(vectors)
+
+    trivial = matrix.null_vector[:, None]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The caller checks the values.
+        values, _ = lobpcg(multiply, start.copy(), M=precondition, Y=trivial, tol=tolerance, maxiter=150, largest=False)
+    return np.sort(values)[:K]
+
+
+def against_lobpcg(name: str) -> common.Row:
+    """CPU seconds for the `adjoint` vectors. scipy gets the best of two block widths and two polynomial degrees."""
+    links = largest_component(common.network(name).links)
+    matrix = Laplacian.of_line_graph(links, np.ones(len(links)), normalized=True).restricted(np.arange(len(links)))
+    polynomial = Chebyshev(matrix)
+    start = polynomial.smooth_noise(BLOCK_WIDTH)
+
+    began = time.process_time()
+    block = EigenBlock(matrix, K, start.copy())
+    assert block.improve(polynomial)
+    ours = time.process_time() - began
+
+    tolerance = residual_tolerance(block.values[K - 1], matrix.diagonal.max())
+    our_degree = polynomial.degree(block.values[-1])
+    theirs = []
+    for width in (K, BLOCK_WIDTH):
+        for degree in (our_degree // 2, our_degree):
+            began = time.process_time()
+            values = by_lobpcg(matrix, polynomial, start[:, :width], float(tolerance), degree)
+            if np.allclose(values, block.values[:K], rtol=1e-3, atol=0):
+                theirs.append(time.process_time() - began)
+    best = min(theirs, default=np.nan)
+    return {"graph": name, "links": len(links), "ours, s": ours, "lobpcg, s": best, "ratio": best / ours}
+
+
 def molecules() -> common.Row:
     dgl = import_dgl()
     batch, _ = slr.datasets.load_zinc("test")
@@ -97,11 +148,14 @@ def main() -> None:
     parser = common.parser(__doc__, "encodings", ["EML", "Power", "YST", "GRQ"])
     parser.add_argument("--alone", action="store_true")
     parser.add_argument("--molecules", action="store_true")
+    parser.add_argument("--lobpcg", action="store_true")
     options = parser.parse_args()
     common.use_threads(1)
     if options.alone:
         rows = [common.in_own_process(alone, name) for name in options.graphs]
         common.report(rows, common.variant(options.output, "alone"))
+    elif options.lobpcg:
+        common.report([against_lobpcg(name) for name in options.graphs], common.variant(options.output, "lobpcg"))
     elif options.molecules:
         common.report([molecules()], common.variant(options.output, "molecules"))
     else:

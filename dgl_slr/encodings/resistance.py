@@ -2,34 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+import math
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import cg
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
 from dgl_slr._kernels import in_threads
+from dgl_slr.encodings.circuit import SAMPLES_AT_ONCE, Circuit
 from dgl_slr.encodings.components import component_stacks
-from dgl_slr.encodings.eigensolver.laplacian import Laplacian, diagonal_matrix, factorize
-from dgl_slr.encodings.eigensolver.solver import FEW_CYCLES, ConvergenceError
+from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.weighted import gather_rows, weighted_links
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.links import Links
 
 EXACT_NODES = 4096  # By default, a component of up to this many nodes is inverted as a dense matrix.
 SAMPLES = 256  # The default number of random currents in a larger one.
-
-_CG_STEPS = 1000  # After this many steps of conjugate gradients, a factorisation takes over.
-_CG_TOLERANCE = 1e-5  # The relative residual that conjugate gradients aim at.
-_MAX_RESIDUAL = 1e-4  # The relative residual that is accepted from any solver.
-_MIN_SAMPLES_PER_THREAD = 16
-
-# Finding the loaded libraries is too slow to repeat for each component.
-_thread_pools = cache(ThreadpoolController)
 
 
 def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples: int | None = None) -> Tensor:
@@ -80,9 +70,18 @@ def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples
     # All current between a bridge's ends takes the bridge. No other current crosses one, since it could not come back,
     # so the pieces between the bridges are independent.
     resistance = 1 / weight
-    on_cycle = np.delete(np.arange(len(links)), links.to_igraph().bridges())
+    on_cycle = np.delete(np.arange(len(links)), _bridges(links))
     resistance[on_cycle] = _resistance_by_component(links[on_cycle], weight[on_cycle], max_exact_nodes, samples)
     return gather_rows(resistance[:, None], link_of_edge, graph.device)
+
+
+def _bridges(links: Links) -> list[int]:
+    """The ids of the links that lie on no cycle."""
+    import igraph  # It is slow to import.
+
+    # igraph takes pairs from an iterator several times faster than from an array.
+    pairs = zip(*links.ends.T.tolist(), strict=True)
+    return igraph.Graph(links.num_nodes, pairs).bridges()
 
 
 def _resistance_by_component(links: Links, weight: np.ndarray, max_exact_nodes: int, samples: int) -> np.ndarray:
@@ -102,7 +101,9 @@ def _resistance_by_component(links: Links, weight: np.ndarray, max_exact_nodes: 
         if size <= max_exact_nodes:
             resistance[link_ids] = _exact(laplacian.dense(members), component_of_end[:, 0], local_ends)
         else:
-            resistance[link_ids] = _estimate(laplacian.restricted(members[0]), local_ends, weight[link_ids], samples)
+            estimate = _estimate(Circuit(size, local_ends, weight[link_ids]), samples)
+            # The rest of the graph can only lower the resistance of the link alone.
+            resistance[link_ids] = np.minimum(estimate, 1 / weight[link_ids])
     return resistance
 
 
@@ -115,60 +116,16 @@ def _exact(laplacians: np.ndarray, component: np.ndarray, ends: np.ndarray) -> n
     return inverse[component, u, u] + inverse[component, v, v] - 2 * inverse[component, u, v]
 
 
-def _estimate(laplacian: Laplacian, ends: np.ndarray, weight: np.ndarray, samples: int) -> np.ndarray:
-    """Estimate the resistance across each link of one component, with the solver that suits the component."""
-    matrix = diagonal_matrix(laplacian.diagonal) - laplacian.sparse_part
+def _estimate(circuit: Circuit, samples: int) -> np.ndarray:
+    """The mean squared voltage across each link under random currents, whose expectation is the link's resistance."""
 
-    def solve_by_iteration(currents: np.ndarray) -> np.ndarray:
-        jacobi = diagonal_matrix(1 / laplacian.diagonal)
-        voltage, _ = cg(matrix, currents, rtol=_CG_TOLERANCE, maxiter=_CG_STEPS, M=jacobi)
-        return voltage
-
-    if laplacian.num_cycles > FEW_CYCLES:
-        try:
-            return _sample_voltages(matrix, solve_by_iteration, ends, weight, samples, grain=_MIN_SAMPLES_PER_THREAD)
-        except ConvergenceError:
-            pass  # A factorisation may be slow here, but it does not depend on the condition number.
-
-    ground = np.zeros(len(laplacian))
-    ground[0] = laplacian.diagonal[0]
-    solve_by_factors = factorize(matrix + diagonal_matrix(ground))
-    # A grain of all samples keeps the one factorisation on one thread.
-    return _sample_voltages(matrix, solve_by_factors, ends, weight, samples, grain=samples)
-
-
-def _sample_voltages(
-    matrix: sp.csr_array,
-    solve: Callable[[np.ndarray], np.ndarray],
-    ends: np.ndarray,
-    weight: np.ndarray,
-    samples: int,
-    grain: int,
-) -> np.ndarray:
-    """The mean squared voltage across each link, when every link drives a current of √weight with a random sign.
-
-    Its expectation is the link's resistance. `solve` takes the currents into the nodes and returns their voltages under
-    the Laplacian `matrix`. A thread takes at least `grain` samples.
-    """
-    num_nodes = matrix.shape[0]
-    u, v = ends.T
-
-    def sum_of_squares(first: int, stop: int) -> np.ndarray:
-        total = np.zeros(len(ends))
-        for sample in range(first, stop):
-            # Each sample has its own seed, so the draws do not depend on the number of threads.
-            signs = 2 * np.random.default_rng(sample).integers(2, size=len(ends)) - 1
-            flow = np.sqrt(weight) * signs
-            currents = np.bincount(u, flow, num_nodes) - np.bincount(v, flow, num_nodes)
-            voltage = solve(currents)
-
-            is_accurate = np.linalg.norm(matrix @ voltage - currents) <= _MAX_RESIDUAL * np.linalg.norm(currents)
-            if not is_accurate:
-                raise ConvergenceError(f"the voltages in a component of {num_nodes:,} nodes did not converge")
-            total += (voltage[u] - voltage[v]) ** 2
+    def sum_over_blocks(first: int, stop: int) -> np.ndarray:
+        total: Any = 0
+        for block in range(first, stop):
+            block_samples = min(SAMPLES_AT_ONCE, samples - block * SAMPLES_AT_ONCE)
+            # Each block has its own seed, so the draws do not depend on the number of threads.
+            total += circuit.squared_voltages(block_samples, seed=block)
         return total
 
-    with _thread_pools().limit(limits=1, user_api="blas"):  # Its threads would compete with ours for the cores.
-        mean_square = np.sum(in_threads(sum_of_squares, samples, grain), axis=0) / samples
-    # The rest of the graph can only lower the resistance of the link alone.
-    return np.minimum(mean_square, 1 / weight)
+    num_blocks = math.ceil(samples / SAMPLES_AT_ONCE)
+    return np.sum(in_threads(sum_over_blocks, num_blocks, grain=1), axis=0) / samples

@@ -203,14 +203,14 @@ class Laplacian:
         """
         diagonal = self.diagonal * (1 + _RELATIVE_SHIFT)
         if not self.factored:
-            return factorize(diagonal_matrix(diagonal) - self.sparse_part)
+            return _factorize(diagonal_matrix(diagonal) - self.sparse_part)
 
         # Woodbury's identity leaves a system on the nodes, which is as sparse as the graph:
         # (Δ - F Fᵀ)⁻¹ = Δ⁻¹ + Δ⁻¹F (I - FᵀΔ⁻¹F)⁻¹ FᵀΔ⁻¹.
         factor = self.sparse_part
         scaled_factor = diagonal_matrix(1 / diagonal) @ factor
         identity = diagonal_matrix(np.ones(factor.shape[1]))
-        solve_on_nodes = factorize(identity - factor.T @ scaled_factor)
+        solve_on_nodes = _factorize(identity - factor.T @ scaled_factor)
 
         def solve(vectors: np.ndarray) -> np.ndarray:
             return vectors / diagonal[:, None] + scaled_factor @ solve_on_nodes(scaled_factor.T @ vectors)
@@ -218,7 +218,7 @@ class Laplacian:
         return solve
 
 
-def factorize(matrix: sp.sparray) -> Callable[[np.ndarray], np.ndarray]:
+def _factorize(matrix: sp.sparray) -> Callable[[np.ndarray], np.ndarray]:
     """Factorise a sparse, symmetric, positive definite matrix.
 
     Parameters
@@ -233,7 +233,7 @@ def factorize(matrix: sp.sparray) -> Callable[[np.ndarray], np.ndarray]:
 
     Examples
     --------
-    >>> factorize(diagonal_matrix(np.array([2.0, 4.0])))(np.ones(2))
+    >>> _factorize(diagonal_matrix(np.array([2.0, 4.0])))(np.ones(2))
     array([0.5 , 0.25])
     """
     # SciPy has no sparse Cholesky. With a symmetric ordering and no pivoting, its LU has the same fill.
