@@ -1,7 +1,9 @@
 # `make demo` and `make test` build their own environment. Choose its Python with PYTHON=/path/to/python.
 VENV ?= .venv
 BIN := $(VENV)/bin
-SUPPORTED := import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
+CANDIDATES := $(or $(PYTHON),python3.11 python3.12 python3.10 python3 python python3.13 python3.14)
+HAS_DGL := import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
+SUPPORTED := import sys; sys.exit(sys.version_info < (3, 10))
 
 .PHONY: demo test lint clean
 
@@ -19,11 +21,14 @@ lint: $(VENV)/.installed-dev
 clean:
 	rm -rf .venv build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
 
+# A Python that has DGL comes first. On a later one, the tests that need DGL are skipped.
 $(VENV)/.created:
-	@for python in $(or $(PYTHON),python3.11 python3.12 python3.10 python3 python); do \
-		if $$python -c '$(SUPPORTED)' 2>/dev/null; then $$python -m venv $(VENV) && touch $@; exit; fi; \
+	@for condition in '$(HAS_DGL)' '$(SUPPORTED)'; do \
+		for python in $(CANDIDATES); do \
+			if $$python -c "$$condition" 2>/dev/null; then $$python -m venv $(VENV) && touch $@; exit; fi; \
+		done; \
 	done; \
-	echo "dgl_slr needs Python 3.10, 3.11 or 3.12. Install one, then run: make demo PYTHON=/path/to/python" >&2; \
+	echo "dgl_slr needs Python 3.10 or later. Install one, then run: make demo PYTHON=/path/to/python" >&2; \
 	exit 1
 
 $(VENV)/.installed: $(VENV)/.created setup.cfg constraints.txt

@@ -12,9 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-# A pair of versions that is known to work on this Python, for the error message.
-GOOD_VERSIONS = "dgl==2.1.0 torch==2.13.0" if sys.version_info >= (3, 12) else "dgl==1.1.3 torch==2.13.0"
-
+_LAST_PYTHON_WITH_DGL = (3, 12)
 _GRAPHBOLT_VERSIONS = ("2.0.", "2.1.", "2.2.")  # These versions of DGL import GraphBolt whenever they are imported.
 _MAX_CAUSE_LENGTH = 120  # A loader's message can list whole search paths.
 
@@ -51,6 +49,21 @@ def _has_datapipes() -> bool:
     return (Path(torchdata.origin or "").parent / "datapipes").is_dir()
 
 
+def install_advice() -> str:
+    """Say in one sentence how to get a DGL that works. PyPI has other versions for each system and each Python."""
+    python = sys.version_info[:2]
+    if python > _LAST_PYTHON_WITH_DGL:
+        return (
+            f"PyPI has no DGL for Python {python[0]}.{python[1]}, so use Python 3.10 to 3.12 for this; "
+            "fitting and recommending work without DGL"
+        )
+    if python == _LAST_PYTHON_WITH_DGL:
+        version = {"win32": "2.2.1", "darwin": "2.2.0"}.get(sys.platform, "2.1.0")
+    else:
+        version = "1.1.2" if sys.platform == "win32" else "1.1.3"
+    return f"Install the version for this system and Python: pip install dgl=={version}"
+
+
 @functools.cache
 def import_dgl() -> ModuleType:
     """Import DGL.
@@ -62,7 +75,7 @@ def import_dgl() -> ModuleType:
     Raises
     ------
     ImportError
-        If DGL fails to import in any way. The message is one line, and names versions that work together.
+        If DGL fails to import in any way. The message is one line, and says which DGL or which Python to use.
 
     Examples
     --------
@@ -77,7 +90,7 @@ def import_dgl() -> ModuleType:
     except Exception as error:  # A mismatched build fails in many ways: OSError, AttributeError and more.
         first_line = f"{type(error).__name__}: {error}".splitlines()[0]
         cause = first_line[:_MAX_CAUSE_LENGTH]
-        raise ImportError(f"DGL does not import ({cause}). This pair works: pip install {GOOD_VERSIONS}") from error
+        raise ImportError(f"DGL does not import ({cause}). {install_advice()}") from error
 
 
 @functools.cache

@@ -4,12 +4,12 @@ import dgl_slr as slr  # isort: skip (before dgl)
 
 import contextlib
 
-import dgl
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 
+from dgl_slr._dgl import import_dgl
 from dgl_slr.graph.links import Links
 from dgl_slr.pairs.encoder import PairEncoder
 from dgl_slr.pairs.settings import EncodingSettings
@@ -41,7 +41,7 @@ def to_dgl(graph):
 
 def from_edges(edges, num_nodes=None, idtype=torch.int64):
     source, target = torch.tensor(np.asarray(edges).astype(np.int64).reshape(-1, 2).T.copy())
-    return dgl.graph((source, target), num_nodes=num_nodes, idtype=idtype)
+    return import_dgl().graph((source, target), num_nodes=num_nodes, idtype=idtype)
 
 
 def messy_graph(seed, num_nodes=12, num_edges=40, idtype=torch.int64):

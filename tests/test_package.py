@@ -110,7 +110,7 @@ def test_a_broken_dgl_gives_a_short_message(tmp_path):
     (tmp_path / "dgl.py").write_text("raise OSError('libdgl.so: cannot open\\nand many more lines')")
     result = python("-m", "dgl_slr", "info", PYTHONPATH=str(tmp_path))
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
-    assert _dgl.GOOD_VERSIONS in result.stderr
+    assert _dgl.install_advice() in result.stderr
 
 
 @pytest.mark.parametrize(("version", "stubbed"), [("1.1.3", False), ("2.1.0", True), ("2.4.0+cu121", False)])
@@ -122,6 +122,7 @@ def test_graphbolt_is_replaced_only_where_it_cannot_load(tmp_path, version, stub
 
 
 def test_nothing_needs_to_be_writable(tmp_path):
+    _dgl.import_dgl()  # Without DGL, this skips the test.
     # A file in a folder's place blocks writing even for root.
     shutil.copytree(PACKAGE, tmp_path / "dgl_slr", ignore=shutil.ignore_patterns("__pycache__"))
     for folder in [path.parent for path in tmp_path.rglob("__init__.py")]:
