@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
@@ -14,7 +15,8 @@ from dgl_slr._kernels import in_threads
 from dgl_slr.encodings.circuit import SAMPLES_AT_ONCE, Circuit
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
-from dgl_slr.encodings.weighted import gather_rows, weighted_links
+from dgl_slr.encodings.eigensolver.solver import ConvergenceError
+from dgl_slr.encodings.weighted import gather_rows, output_edges, weighted_links
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.links import Links
 
@@ -22,7 +24,9 @@ EXACT_NODES = 4096  # By default, a component of up to this many nodes is invert
 SAMPLES = 256  # The default number of random currents in a larger one.
 
 
-def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples: int | None = None) -> Tensor:
+def edge_resistance(
+    graph: DGLGraph, *, per: str = "edge", eweight_name: str | None = None, samples: int | None = None
+) -> Tensor:
     """Compute the effective resistance between the two ends of each edge, with every link as a resistor.
 
     Without weights, it is the share of spanning trees that hold the link. That is 1 on a bridge, and (c - 1) / c on a
@@ -32,6 +36,8 @@ def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples
     ----------
     graph : DGLGraph
         A homogeneous graph, or a batch of them. It is taken as undirected.
+    per : {"edge", "link"}, default "edge"
+        What gets a row. The links are the nodes of `line_graph(graph)`, and the rows that `nn.LineGINConv` takes.
     eweight_name : str, optional
         An edge feature of weights, which act as conductances. A link has the mean weight of its edges, and one of
         weight zero is absent. By default, every weight is 1.
@@ -42,13 +48,13 @@ def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples
 
     Returns
     -------
-    Tensor [edges, 1] of float32
+    Tensor [edges or links, 1] of float32
         On the graph's device.
 
     Raises
     ------
     ConvergenceError
-        If the voltages in a large component could not be found accurately.
+        If the voltages in a component could not be found accurately.
 
     Examples
     --------
@@ -65,6 +71,7 @@ def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples
     else:
         samples = whole_number("samples", samples)
         max_exact_nodes = samples
+    edges = output_edges(graph, per)
     links, weight, link_of_edge = weighted_links(graph, eweight_name)
 
     # All current between a bridge's ends takes the bridge. No other current crosses one, since it could not come back,
@@ -72,7 +79,7 @@ def edge_resistance(graph: DGLGraph, *, eweight_name: str | None = None, samples
     resistance = 1 / weight
     on_cycle = np.delete(np.arange(len(links)), _bridges(links))
     resistance[on_cycle] = _resistance_by_component(links[on_cycle], weight[on_cycle], max_exact_nodes, samples)
-    return gather_rows(resistance[:, None], link_of_edge, graph.device)
+    return gather_rows(resistance[:, None], link_of_edge[edges], graph.device)
 
 
 def _bridges(links: Links) -> list[int]:
@@ -107,11 +114,21 @@ def _resistance_by_component(links: Links, weight: np.ndarray, max_exact_nodes: 
     return resistance
 
 
+def grounded_inverses(laplacians: np.ndarray) -> np.ndarray:
+    """Invert a stack [components, size, size] of Laplacians, which is overwritten.
+
+    The first node of each is grounded. That makes a Laplacian positive definite, and changes no difference of voltages.
+    """
+    laplacians[:, 0, 0] *= 2
+    factors, failures = torch.linalg.cholesky_ex(torch.from_numpy(laplacians))
+    if failures.any():
+        raise ConvergenceError("the weights are too uneven to solve for the voltages in double precision")
+    return torch.cholesky_inverse(factors).numpy()
+
+
 def _exact(laplacians: np.ndarray, component: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The resistance across links with these `ends` [links, 2], each in its `component` of a stack of Laplacians."""
-    # Grounding one node makes a Laplacian invertible, and changes no difference of voltages.
-    laplacians[:, 0, 0] *= 2
-    inverse = np.linalg.inv(laplacians)
+    inverse = grounded_inverses(laplacians)
     u, v = ends.T
     return inverse[component, u, u] + inverse[component, v, v] - 2 * inverse[component, u, v]
 

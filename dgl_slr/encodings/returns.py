@@ -16,7 +16,7 @@ from dgl_slr._errors import whole_number
 from dgl_slr._kernels import in_threads
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
-from dgl_slr.encodings.weighted import gather_rows, weighted_links
+from dgl_slr.encodings.weighted import gather_rows, output_edges, weighted_links
 from dgl_slr.graph.edges import DGLGraph
 
 EXACT_LINKS = 8192  # By default, a component of up to this many links gets a probe for each link.
@@ -26,7 +26,9 @@ _PROBES_PER_BLOCK = 32  # This many probes share each sparse product, and one se
 _MIN_BLOCKS_PER_THREAD = 8
 
 
-def edge_rw_pe(graph: DGLGraph, k: int, *, eweight_name: str | None = None, samples: int | None = None) -> Tensor:
+def edge_rw_pe(
+    graph: DGLGraph, k: int, *, per: str = "edge", eweight_name: str | None = None, samples: int | None = None
+) -> Tensor:
     """Compute, for each edge, the probabilities that a random walk on the line graph is back after 1 to k steps.
 
     They are functions of the `adjoint` eigenpairs of `edge_lap_pe`, but depend on no sign or basis. A link's directions
@@ -38,6 +40,8 @@ def edge_rw_pe(graph: DGLGraph, k: int, *, eweight_name: str | None = None, samp
         A homogeneous graph, or a batch of them. It is taken as undirected.
     k : int
         The length of the longest walk.
+    per : {"edge", "link"}, default "edge"
+        What gets a row. The links are the nodes of `line_graph(graph)`, and the rows that `nn.LineGINConv` takes.
     eweight_name : str, optional
         An edge feature of weights. A step from link e to link f then has the weight √(w_e w_f). A link has the mean
         weight of its edges, and one of weight zero is absent. By default, every weight is 1.
@@ -48,7 +52,7 @@ def edge_rw_pe(graph: DGLGraph, k: int, *, eweight_name: str | None = None, samp
 
     Returns
     -------
-    Tensor [edges, k] of float32
+    Tensor [edges or links, k] of float32
         On the graph's device. Column t - 1 is for t steps, so the first column is zero.
 
     Examples
@@ -67,6 +71,7 @@ def edge_rw_pe(graph: DGLGraph, k: int, *, eweight_name: str | None = None, samp
     else:
         samples = whole_number("samples", samples)
         max_exact_links = samples
+    edges = output_edges(graph, per)
     links, weight, link_of_edge = weighted_links(graph, eweight_name)
     laplacian = Laplacian.of_line_graph(links, weight, normalized=True)
 
@@ -76,7 +81,7 @@ def edge_rw_pe(graph: DGLGraph, k: int, *, eweight_name: str | None = None, samp
         link_ids = members.ravel()
         random_probes = samples if size > max_exact_links else None
         probabilities[link_ids] = _return_probabilities(laplacian.restricted(link_ids), size, k, random_probes)
-    return gather_rows(probabilities.clip(0, 1), link_of_edge, graph.device)
+    return gather_rows(probabilities.clip(0, 1), link_of_edge[edges], graph.device)
 
 
 def _return_probabilities(laplacian: Laplacian, size: int, k: int, samples: int | None) -> np.ndarray:

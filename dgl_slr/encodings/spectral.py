@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from torch import Tensor
 
-from dgl_slr._errors import one_of, whole_number
+from dgl_slr._errors import InputError, one_of, whole_number
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.eigensolver.solver import lowest_eigenpairs
-from dgl_slr.encodings.weighted import edge_weights, gather_rows, positions_among, weighted_links
+from dgl_slr.encodings.weighted import edge_weights, gather_rows, output_edges, positions_among, weighted_links
 from dgl_slr.graph.edges import DGLGraph, edge_array
 from dgl_slr.graph.line import adjoint_edges
 from dgl_slr.graph.links import Links, first_edges
@@ -21,6 +21,7 @@ def edge_lap_pe(
     k: int,
     kind: str = "adjoint",
     *,
+    per: str = "edge",
     directed: bool = False,
     eweight_name: str | None = None,
     return_eigval: bool = False,
@@ -39,6 +40,8 @@ def edge_lap_pe(
     kind : {"adjoint", "hyper"}, default "adjoint"
         The Laplacian. With the line graph's adjacency A and degrees D, "adjoint" is I - D^-1/2 A D^-1/2, and "hyper" is
         the dual hypergraph's D - A.
+    per : {"edge", "link"}, default "edge"
+        What gets a row. The links are the nodes of `line_graph(graph)`, and the rows that `nn.LineGINConv` takes.
     directed : bool, default False
         Give each edge its own row, and make two edges adjacent if either follows the other in `adjoint_graph`. This
         builds that graph, which the undirected form never does.
@@ -50,9 +53,9 @@ def edge_lap_pe(
 
     Returns
     -------
-    encoding : Tensor [edges, k] of float32
+    encoding : Tensor [edges or links, k] of float32
         On the graph's device. Each column has unit length over the links of each component.
-    eigval : Tensor [edges, k] of float32
+    eigval : Tensor [edges or links, k] of float32
         Only with `return_eigval`. Each row holds the eigenvalues of that edge's component, in ascending order.
 
     Raises
@@ -77,13 +80,16 @@ def edge_lap_pe(
     """
     one_of("kind", kind, EDGE_LAPLACIANS)
     k = whole_number("k", k)
+    edges = output_edges(graph, per)
+    if directed and per == "link":
+        raise InputError('directed=True gives the two directions of a link different rows, so it needs per="edge"')
     normalized = kind == "adjoint"
     if directed:
         laplacian, row_of_edge = _adjoint_laplacian(graph, eweight_name, normalized)
     else:
         links, weight, row_of_edge = weighted_links(graph, eweight_name)
         laplacian = Laplacian.of_line_graph(links, weight, normalized)
-    return _encode(graph, laplacian, k, rows=row_of_edge, return_eigval=return_eigval)
+    return _encode(graph, laplacian, k, rows=row_of_edge[edges], return_eigval=return_eigval)
 
 
 def lap_pe(

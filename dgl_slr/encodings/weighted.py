@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, one_of
 from dgl_slr.graph.edges import DGLGraph, edge_array, graph_links
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.weights import check_weights
@@ -70,6 +70,19 @@ def weighted_links(graph: DGLGraph, eweight_name: str | None) -> WeightedLinks:
         return WeightedLinks(links, weight, link_of_edge)
     new_id = np.append(positions_among(is_kept), -1)  # The last entry keeps a loop at -1.
     return WeightedLinks(links[is_kept], weight[is_kept], new_id[link_of_edge])
+
+
+def output_edges(graph: DGLGraph, per: str) -> np.ndarray | slice:
+    """Choose the edges whose rows an encoding returns: all of them, or the first of each link.
+
+    Examples
+    --------
+    >>> import dgl
+    >>> output_edges(dgl.graph(([0, 1, 1], [1, 0, 2])), per="link")
+    array([0, 2])
+    """
+    one_of("per", per, ("edge", "link"))
+    return graph_links(graph).edge_ids if per == "link" else slice(None)
 
 
 def edge_weights(graph: DGLGraph, name: str | None) -> np.ndarray:

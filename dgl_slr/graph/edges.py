@@ -19,6 +19,19 @@ from dgl_slr.graph.links import Links, first_edges
 DGLGraph = Any  # DGL ships no type information.
 
 
+def require_whole_graph(graph: DGLGraph) -> None:
+    """Raise `InputError` unless `graph` is a DGLGraph with one type of node and one type of edge, and not a block."""
+    if not isinstance(graph, import_dgl().DGLGraph):
+        raise InputError(f"expected a DGLGraph, got {type(graph).__name__}; `as_network(data).graph` makes one")
+    if graph.is_block:
+        raise InputError(
+            "this needs a whole graph, but a block holds only the edges into some nodes; "
+            "sample subgraphs instead, as dgl.dataloading.ShaDowKHopSampler does"
+        )
+    if not graph.is_homogeneous:
+        raise InputError("the graph has several node or edge types; merge them with dgl.to_homogeneous")
+
+
 def edge_array(graph: DGLGraph) -> np.ndarray:
     """Copy the edges of a DGLGraph into an array.
 
@@ -43,11 +56,7 @@ def edge_array(graph: DGLGraph) -> np.ndarray:
     >>> edge_array(dgl.graph(([0, 2], [1, 0]))).tolist()
     [[0, 1], [2, 0]]
     """
-    if not isinstance(graph, import_dgl().DGLGraph):
-        raise InputError(f"expected a DGLGraph, got {type(graph).__name__}; `as_network(data).graph` makes one")
-    if not graph.is_homogeneous or graph.is_block:
-        raise InputError("the graph has several node or edge types; merge them with dgl.to_homogeneous")
-
+    require_whole_graph(graph)
     edges = torch.stack(graph.edges(order="eid"), dim=1).cpu().long().numpy()
     if edges.min(initial=0) < 0:
         bad_edges = np.flatnonzero((edges < 0).any(axis=1))

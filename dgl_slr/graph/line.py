@@ -199,11 +199,16 @@ def dual_hypergraph(graph: DGLGraph) -> DGLGraph:
     dual.nodes["link"].data.update(_edge_features(graph, edge_ids))
     dual.nodes["node"].data.update({name: values.clone() for name, values in graph.ndata.items()})
 
-    links_per_graph = _count_per_graph(graph, edge_ids, graph.batch_num_edges())
-    nodes_per_graph = graph.batch_num_nodes().to(links_per_graph)
-    dual.set_batch_num_nodes({"link": links_per_graph, "node": nodes_per_graph})
-    dual.set_batch_num_edges(dict.fromkeys(relations, 2 * links_per_graph))
+    link_counts = links_per_graph(graph)
+    node_counts = graph.batch_num_nodes().to(link_counts)
+    dual.set_batch_num_nodes({"link": link_counts, "node": node_counts})
+    dual.set_batch_num_edges(dict.fromkeys(relations, 2 * link_counts))
     return dual
+
+
+def links_per_graph(graph: DGLGraph) -> torch.Tensor:
+    """Count the links [graphs] of each graph in a batch."""
+    return _count_per_graph(graph, graph_links(graph).edge_ids, graph.batch_num_edges())
 
 
 def _native_steps(edges: np.ndarray, num_nodes: int, backtracking: bool) -> np.ndarray:

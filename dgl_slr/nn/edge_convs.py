@@ -15,9 +15,11 @@ from torch.nn import functional
 
 from dgl_slr._errors import InputError, whole_number
 from dgl_slr.graph.edges import DGLGraph
+from dgl_slr.nn.base import Module
+from dgl_slr.nn.message_graph import MessageGraph, NodeFeatures, message_graph
 
 
-class EdgeGATv2Conv(nn.Module):
+class EdgeGATv2Conv(Module):
     r"""A GATv2 layer whose attention reads edge features.
 
     .. math::
@@ -29,8 +31,8 @@ class EdgeGATv2Conv(nn.Module):
 
     Parameters
     ----------
-    in_feats : int
-        The width of the node features.
+    in_feats : int or pair of ints
+        The width of the node features, or the widths at the source and at the destination nodes.
     edge_feats : int
         The width of the edge features. With 0, this is plain GATv2.
     out_feats : int
@@ -59,7 +61,7 @@ class EdgeGATv2Conv(nn.Module):
 
     def __init__(
         self,
-        in_feats: int,
+        in_feats: int | tuple[int, int],
         edge_feats: int,
         out_feats: int,
         num_heads: int = 1,
@@ -72,14 +74,15 @@ class EdgeGATv2Conv(nn.Module):
         super().__init__()
         width = whole_number("num_heads", num_heads) * whole_number("out_feats", out_feats)
         edge_feats = whole_number("edge_feats", edge_feats, minimum=0)
+        source_feats, destination_feats = in_feats if isinstance(in_feats, (tuple, list)) else (in_feats, in_feats)
         self.edge_messages = edge_messages
         self.add_self_loops = add_self_loops
         self.negative_slope = negative_slope
         self.attn_drop = attn_drop
 
         # These names are PyG's, so that each layer loads the other's weights.
-        self.lin_l = nn.Linear(in_feats, width)
-        self.lin_r = nn.Linear(in_feats, width)
+        self.lin_l = nn.Linear(source_feats, width)
+        self.lin_r = nn.Linear(destination_feats, width)
         self.lin_edge = nn.Linear(edge_feats, width, bias=False) if edge_feats > 0 else None
         self.att = nn.Parameter(torch.empty(1, num_heads, out_feats))
         self.bias = nn.Parameter(torch.empty(width))
@@ -104,16 +107,16 @@ class EdgeGATv2Conv(nn.Module):
         nn.init.zeros_(self.bias)
 
     def forward(
-        self, graph: DGLGraph, feat: Tensor, edge_feat: Tensor | None = None, get_attention: bool = False
+        self, graph: DGLGraph, feat: NodeFeatures, edge_feat: Tensor | None = None, get_attention: bool = False
     ) -> Tensor | tuple[Tensor, Tensor]:
         """Compute the new node states.
 
         Parameters
         ----------
         graph : DGLGraph
-            Messages follow its edges. It may stay on the CPU while the features are on a GPU.
-        feat : Tensor [nodes, in_feats]
-            The node features.
+            A graph or a block with one type of edge. It may stay on the CPU while the features are on a GPU.
+        feat : Tensor [nodes, in_feats] or pair of Tensors
+            The node features, or those of the source and of the destination nodes. Two node types need the pair.
         edge_feat : Tensor [edges, edge_feats], optional
             The edge features. Leave them out only if `edge_feats` is 0.
         get_attention : bool, default False
@@ -121,7 +124,7 @@ class EdgeGATv2Conv(nn.Module):
 
         Returns
         -------
-        out : Tensor [nodes, num_heads, out_feats]
+        out : Tensor [destination nodes, num_heads, out_feats]
             The new node states.
         attention : Tensor [edges, num_heads, 1]
             Only with `get_attention`. With `add_self_loops`, the graph's loops are left out and the added ones follow
@@ -140,11 +143,13 @@ class EdgeGATv2Conv(nn.Module):
         """
         if (edge_feat is None) != (self.lin_edge is None):
             raise InputError("edge_feat must be given if, and only if, the layer was built with edge_feats above 0")
-        source, target = edge_index(graph, feat, edge_feat)
+        source, target, senders, receivers, has_one_node_type = message_graph(graph, feat, edge_feat)
         if self.add_self_loops:
-            source, target, edge_feat = _with_one_loop_each(source, target, edge_feat, num_nodes=len(feat))
+            if not has_one_node_type:
+                raise InputError("add_self_loops needs one node type, since no loop leads from one type to another")
+            source, target, edge_feat = _with_one_loop_each(source, target, edge_feat, num_nodes=len(receivers))
 
-        out, attention = self.attend(source, target, senders=feat, receivers=feat, edge_feat=edge_feat)
+        out, attention = self.attend(source, target, senders, receivers, edge_feat)
         if get_attention:
             return out, attention
         return out
@@ -237,7 +242,7 @@ class EdgeGATv2Conv(nn.Module):
         return twin
 
 
-class EdgeGINConv(nn.Module):
+class EdgeGINConv(Module):
     r"""A GIN layer that updates the states of both nodes and edges, which have the same width.
 
     .. math::
@@ -278,26 +283,32 @@ class EdgeGINConv(nn.Module):
         self.node_func = node_func
         self.edge_func = edge_func
         self.undirected = undirected
-        self.eps = nn.Parameter(torch.tensor([float(init_eps)]))
+        self.init_eps = float(init_eps)
+        self.eps = nn.Parameter(torch.tensor([self.init_eps]))
 
-    def forward(self, graph: DGLGraph, feat: Tensor, edge_feat: Tensor) -> tuple[Tensor, Tensor]:
+    def reset_parameters(self) -> None:
+        """Draw the weights of both functions anew, and set ε to its first value."""
+        super().reset_parameters()
+        nn.init.constant_(self.eps, self.init_eps)
+
+    def forward(self, graph: DGLGraph, feat: NodeFeatures, edge_feat: Tensor) -> tuple[Tensor, Tensor]:
         """Compute the new node and edge states.
 
         Parameters
         ----------
         graph : DGLGraph
-            Messages follow its edges. It may stay on the CPU while the features are on a GPU.
-        feat : Tensor [nodes, width]
-            The node states.
+            A graph or a block with one type of edge. It may stay on the CPU while the features are on a GPU.
+        feat : Tensor [nodes, width] or pair of Tensors
+            The node states, or those of the source and of the destination nodes. Two node types need the pair.
         edge_feat : Tensor [edges, width]
             The edge states.
 
         Returns
         -------
-        feat : Tensor [nodes, width]
+        feat : Tensor [destination nodes, width]
             The new node states.
         edge_feat : Tensor [edges, width]
-            The new edge states.
+            The new edge states. A source node that is no destination gets no new state, so its edges read its old one.
 
         Examples
         --------
@@ -308,45 +319,36 @@ class EdgeGINConv(nn.Module):
         >>> feat.tolist(), edge_feat.tolist()
         ([[1.0], [111.0]], [[212.0]])
         """
-        source, target = edge_index(graph, feat, edge_feat)
-        directions = [(source, target)]
+        edges = message_graph(graph, feat, edge_feat)
+        directions = [(edges.source, edges.target)]
         if self.undirected:
-            directions.append((target, source))
+            if graph.is_block or not edges.has_one_node_type:
+                raise InputError(
+                    "undirected=True needs a whole graph of one node type; give it both directions instead"
+                )
+            directions.append((edges.target, edges.source))
 
-        aggregated = (1 + self.eps) * feat
+        aggregated = (1 + self.eps) * edges.receivers
         for sender, receiver in directions:
-            aggregated.index_add_(0, receiver, feat.index_select(0, sender).add_(edge_feat).relu_())
+            aggregated.index_add_(0, receiver, edges.senders.index_select(0, sender).add_(edge_feat).relu_())
         new_feat = self.node_func(aggregated)
         if self.edge_func is None:
             return new_feat, edge_feat
 
-        sum_of_ends = new_feat.index_select(0, source).add_(new_feat.index_select(0, target))
+        sum_of_ends = _source_states(edges, new_feat).index_select(0, edges.source)
+        sum_of_ends.add_(new_feat.index_select(0, edges.target))
         return new_feat, self.edge_func(sum_of_ends.add_(edge_feat))
 
 
-def edge_index(graph: DGLGraph, feat: Tensor, edge_feat: Tensor | None) -> tuple[Tensor, Tensor]:
-    """Check that the features fit the graph, and bring its edges to their device.
-
-    Parameters
-    ----------
-    graph : DGLGraph
-        A homogeneous graph.
-    feat : Tensor [nodes, *]
-        The node features.
-    edge_feat : Tensor [edges, *] or None
-        The edge features.
-
-    Returns
-    -------
-    source, target : Tensor [edges] of int64
-        On the device of `feat`.
-    """
-    if len(feat) != graph.num_nodes():
-        raise InputError(f"feat needs a row for each of the {graph.num_nodes():,} nodes, got {len(feat):,}")
-    if edge_feat is not None and len(edge_feat) != graph.num_edges():
-        raise InputError(f"edge_feat needs a row for each of the {graph.num_edges():,} edges, got {len(edge_feat):,}")
-    source, target = graph.edges()
-    return source.to(feat.device, torch.long), target.to(feat.device, torch.long)
+def _source_states(edges: MessageGraph, new_feat: Tensor) -> Tensor:
+    """The state of each source node after a layer: the new one if it is a destination too, and otherwise the old."""
+    if edges.has_one_node_type and len(edges.senders) == len(new_feat):
+        return new_feat
+    if edges.senders.shape[1:] != new_feat.shape[1:]:
+        raise InputError("with an edge_func, node_func must keep the width, since some source nodes keep their state")
+    if not edges.has_one_node_type:
+        return edges.senders
+    return torch.cat([new_feat, edges.senders[len(new_feat) :]])
 
 
 def _with_one_loop_each(

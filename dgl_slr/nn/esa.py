@@ -7,14 +7,15 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from dgl_slr._errors import InputError, whole_number
-from dgl_slr.graph.edges import DGLGraph
+from dgl_slr.graph.edges import DGLGraph, require_whole_graph
 from dgl_slr.graph.memory import require_room
-from dgl_slr.nn.edge_convs import edge_index
+from dgl_slr.nn.base import Module
+from dgl_slr.nn.message_graph import message_graph
 
 _BYTES_PER_ATTENTION_WEIGHT = 8  # A float32 for the weight, and one for its gradient.
 
 
-class EdgeSetAttention(nn.Module):
+class EdgeSetAttention(Module):
     """A small ESA model (Buterez et al., 2024), which predicts properties of whole graphs.
 
     Each edge (u, v) is the token [x_u, x_v, e_uv]. Masked layers attend among the edges that share a node, and full
@@ -68,6 +69,11 @@ class EdgeSetAttention(nn.Module):
         self.pool = _AttentionBlock(hidden_feats, num_heads)
         self.head = nn.Linear(hidden_feats, out_feats)
 
+    def reset_parameters(self) -> None:
+        """Draw all weights anew."""
+        super().reset_parameters()
+        nn.init.normal_(self.seed)
+
     def forward(self, graph: DGLGraph, feat: Tensor, edge_feat: Tensor) -> Tensor:
         """Compute an output for each graph of a batch.
 
@@ -97,7 +103,8 @@ class EdgeSetAttention(nn.Module):
         >>> slr.nn.EdgeSetAttention(1, 1, 8, out_feats=3)(batch, torch.ones(5, 1), torch.ones(3, 1)).shape
         torch.Size([2, 3])
         """
-        source, target = edge_index(graph, feat, edge_feat)
+        require_whole_graph(graph)
+        source, target, *_ = message_graph(graph, feat, edge_feat)
         edges_per_graph = graph.batch_num_edges().cpu().long()
         num_graphs = len(edges_per_graph)
 
@@ -132,7 +139,7 @@ class EdgeSetAttention(nn.Module):
         return self.head(pooled[:, 0])
 
 
-class _AttentionBlock(nn.Module):
+class _AttentionBlock(Module):
     """A transformer block: attention and then an MLP, each with a norm before it and a residual around it."""
 
     def __init__(self, width: int, num_heads: int) -> None:

@@ -11,9 +11,10 @@ from dgl_slr._errors import InputError, one_of
 from dgl_slr.graph.edges import DGLGraph, as_links
 from dgl_slr.graph.incidence import Incidence, incidence_of
 from dgl_slr.graph.links import Links
+from dgl_slr.nn.base import Module
 
 
-class LineGINConv(nn.Module):
+class LineGINConv(Module):
     r"""`dgl.nn.GINConv` on `line_graph(graph)`, in O(links) time and memory, on any torch device.
 
     .. math:: h'_{uv} = f\big((1 + \epsilon) h_{uv} + \mathrm{aggregate}\{h_e : e \text{ touches } uv\}\big)
@@ -59,11 +60,17 @@ class LineGINConv(nn.Module):
         self.apply_func = apply_func
         self.aggregator_type = aggregator_type
         self.activation = activation
-        eps = torch.tensor([float(init_eps)])
+        self.init_eps = float(init_eps)
+        eps = torch.tensor([self.init_eps])
         if learn_eps:
             self.eps = nn.Parameter(eps)
         else:
             self.register_buffer("eps", eps)
+
+    def reset_parameters(self) -> None:
+        """Draw the weights of `apply_func` anew, and set ε to its first value."""
+        super().reset_parameters()
+        nn.init.constant_(self.eps, self.init_eps)
 
     def forward(self, graph: DGLGraph | Links, feat: Tensor) -> Tensor:
         """Compute the new link states.
@@ -93,7 +100,7 @@ class LineGINConv(nn.Module):
         if len(feat) != len(incidence.ends):
             raise InputError(
                 f"feat needs a row for each of the {len(incidence.ends):,} links, got {len(feat):,}. "
-                "The two directions of a link share one row"
+                'The two directions of a link share one row, as in an encoding with per="link"'
             )
 
         eps = self.eps.to(feat)

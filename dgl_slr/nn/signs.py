@@ -7,16 +7,18 @@ from torch import Tensor, nn
 
 from dgl_slr._errors import InputError, one_of
 from dgl_slr.graph.edges import DGLGraph
+from dgl_slr.graph.line import links_per_graph
+from dgl_slr.nn.base import Module
 
 
-class RandomSignFlip(nn.Module):
+class RandomSignFlip(Module):
     """In training, flips each column of an encoding at random, so that a model learns not to rely on its sign.
 
     Each graph of a batch gets its own signs. In `eval()` mode, the encoding passes unchanged.
 
     Parameters
     ----------
-    on : {"edges", "nodes"}, default "edges"
+    on : {"edges", "links", "nodes"}, default "edges"
         What the encoding has a row for.
 
     Examples
@@ -30,7 +32,7 @@ class RandomSignFlip(nn.Module):
 
     def __init__(self, on: str = "edges") -> None:
         super().__init__()
-        one_of("on", on, ("edges", "nodes"))
+        one_of("on", on, ("edges", "links", "nodes"))
         self.on = on
 
     def forward(self, graph: DGLGraph, encoding: Tensor) -> Tensor:
@@ -41,7 +43,7 @@ class RandomSignFlip(nn.Module):
         graph : DGLGraph
             One graph or a batch. It tells which rows belong to which graph.
         encoding : Tensor [rows, k]
-            Eigenvectors, with a row for each edge or for each node.
+            Eigenvectors, with a row for each edge, link or node.
 
         Returns
         -------
@@ -55,7 +57,12 @@ class RandomSignFlip(nn.Module):
         >>> flip(dgl.graph(([0], [1])), torch.tensor([[0.5], [-0.5]])).tolist()
         [[0.5], [-0.5]]
         """
-        rows_per_graph = graph.batch_num_edges() if self.on == "edges" else graph.batch_num_nodes()
+        if self.on == "links":
+            rows_per_graph = links_per_graph(graph)
+        elif self.on == "edges":
+            rows_per_graph = graph.batch_num_edges()
+        else:
+            rows_per_graph = graph.batch_num_nodes()
         num_rows = int(rows_per_graph.sum())
         if len(encoding) != num_rows:
             raise InputError(f"the encoding needs a row for each of the {num_rows:,} {self.on}, got {len(encoding):,}")
@@ -70,7 +77,7 @@ class RandomSignFlip(nn.Module):
         return encoding * signs_of_row
 
 
-class SignInvariantEncoder(nn.Module):
+class SignInvariantEncoder(Module):
     r"""Encodes eigenvectors so that none of their signs matters.
 
     .. math:: \rho\big([\phi(v_i, \lambda_i) + \phi(-v_i, \lambda_i)]_{i \le k}\big)

@@ -11,6 +11,7 @@ from torch.nn.functional import dropout
 
 from dgl_slr._errors import whole_number
 from dgl_slr.graph.incidence import Incidence
+from dgl_slr.nn.base import Module
 from dgl_slr.nn.mlp import head
 
 _INPUT_DROPOUT = 0.5
@@ -65,7 +66,7 @@ def product_of_ends(nodes: Tensor, pairs: Tensor) -> Tensor:
     return nodes.index_select(0, pairs[:, 0]) * nodes.index_select(0, pairs[:, 1])
 
 
-class NodeTable(nn.Module):
+class NodeTable(Module):
     """A learned vector for each node of the fitted graph.
 
     Parameters
@@ -86,7 +87,12 @@ class NodeTable(nn.Module):
 
     def __init__(self, num_nodes: int, width: int, spread: float) -> None:
         super().__init__()
+        self.spread = spread
         self.weight = nn.Parameter(spread * torch.randn(num_nodes, width))
+
+    def reset_parameters(self) -> None:
+        """Draw the vectors anew."""
+        nn.init.normal_(self.weight, std=self.spread)
 
     def forward(self, rows: Tensor | None) -> Tensor:
         """The vectors [n, width] of the fitted nodes `rows` [n], or of all. Row -1, a new node, is the mean vector."""
@@ -96,7 +102,7 @@ class NodeTable(nn.Module):
         return torch.cat([self.weight, mean_vector])[rows]
 
 
-class AutoEncoder(nn.Module):
+class AutoEncoder(Module):
     """Two GCN layers that give each node a code. A pair's logit is the inner product of its codes, plus `bias`.
 
     From Kipf and Welling (2016).
@@ -130,6 +136,11 @@ class AutoEncoder(nn.Module):
         self.log_spread = nn.Linear(width, width, bias=False) if variational else None
         self.bias = nn.Parameter(torch.zeros(1))
 
+    def reset_parameters(self) -> None:
+        """Draw all weights anew."""
+        super().reset_parameters()
+        nn.init.zeros_(self.bias)
+
     def forward(self, graph: Incidence, inputs: Tensor | None) -> tuple[Tensor, Tensor | float]:
         """Encode every node.
 
@@ -162,7 +173,7 @@ class AutoEncoder(nn.Module):
         return codes, divergence
 
 
-class NCNNet(nn.Module):
+class NCNNet(Module):
     """Neural Common Neighbor (Wang et al., 2024): a GCN, read at a pair's ends and summed over its common neighbours.
 
     Nodes start from their degree, which scores better than the published constant.
@@ -239,7 +250,7 @@ class NCNNet(nn.Module):
         return self.classifier(torch.cat([ends, self.common(neighbor_sum).relu_()], dim=1))
 
 
-class BUDDYNet(nn.Module):
+class BUDDYNet(Module):
     """An MLP on a pair's neighbourhood counts and its ends' smoothed features (Chamberlain et al., 2023).
 
     Parameters

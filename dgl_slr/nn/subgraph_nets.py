@@ -14,6 +14,7 @@ from torch.nn.functional import embedding_bag
 from dgl_slr._errors import whole_number
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.subgraphs import NUM_LABELS, Subgraphs
+from dgl_slr.nn.base import Module
 from dgl_slr.nn.mlp import head
 from dgl_slr.nn.single_pass_nets import propagate
 
@@ -53,7 +54,7 @@ class Layout(NamedTuple):
         return torch.stack([self.first_node, self.first_node + 1])
 
 
-class SubgraphNet(nn.Module):
+class SubgraphNet(Module):
     """Gives one logit for each subgraph. A subclass writes `read`, which turns a subgraph into one vector.
 
     Parameters

@@ -12,6 +12,7 @@ from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError
 from dgl_slr._kernels import blocks
 from dgl_slr.graph.edges import DGLGraph
+from dgl_slr.graph.line import line_graph
 from dgl_slr.transforms.encodings import EncodingTransform
 
 _BATCH_SIZE = 50_000  # This many nodes and edges make a batch. It spreads the cost of a call, and bounds the memory.
@@ -28,7 +29,8 @@ def encode_dataset(dataset: Iterable[Any], *transforms: EncodingTransform, progr
     dataset : iterable
         DGLGraphs with the same features, or tuples that start with one, such as (graph, label).
     *transforms : EdgeLapPE, LapPE, EdgeRandomWalkPE or EdgeResistance
-        The encodings to add.
+        The encodings to add. If any has `per="link"`, each graph is replaced by its line graph, whose nodes hold all
+        the edge encodings.
     progress : bool, default True
         Whether to show a progress bar if the work takes long.
 
@@ -51,6 +53,9 @@ def encode_dataset(dataset: Iterable[Any], *transforms: EncodingTransform, progr
     for transform in transforms:
         if not isinstance(transform, EncodingTransform):
             raise InputError(f"encode_dataset takes this package's encoding transforms, got {transform!r}")
+    per_link = any(transform.per == "link" for transform in transforms)
+    if per_link and any(transform._on_nodes for transform in transforms):
+        raise InputError('per="link" gives line graphs, which have no place for an encoding of the nodes')
     graphs = [_graph_of(item, position).local_var() for position, item in enumerate(items)]
 
     num_nodes = np.array([graph.num_nodes() for graph in graphs])
@@ -58,6 +63,8 @@ def encode_dataset(dataset: Iterable[Any], *transforms: EncodingTransform, progr
     sizes = num_nodes + num_edges + 1  # An empty graph has a cost too.
     for batch in _progress.progress(blocks(sizes, _BATCH_SIZE), "Encoding", show=progress):
         _encode_in_place(graphs[batch], num_nodes[batch], num_edges[batch], transforms)
+    if per_link:
+        graphs = [line_graph(graph) for graph in graphs]
 
     encoded_items = []
     for graph, item in zip(graphs, items, strict=True):

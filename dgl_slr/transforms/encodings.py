@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
+from dgl_slr._errors import InputError, one_of
 from dgl_slr.encodings import edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
 from dgl_slr.graph.edges import DGLGraph
+from dgl_slr.graph.line import line_graph
 from dgl_slr.transforms.line import BaseTransform
+
+# The results of per="link". A second such transform in a chain would encode the line graph's own links.
+_line_graphs: WeakSet[DGLGraph] = WeakSet()
 
 
 class EncodingTransform(BaseTransform):
@@ -21,6 +27,8 @@ class EncodingTransform(BaseTransform):
         The name to store the encoding under.
     eigval_name : str, optional
         The name to store the eigenvalues under. By default, they are not asked for.
+    per : {"edge", "link"}, default "edge"
+        With "link", the result is the line graph, whose nodes take over the features of the edges.
     **options
         The function's other arguments.
     """
@@ -28,18 +36,38 @@ class EncodingTransform(BaseTransform):
     _on_nodes = False  # Whether the encoding has a row for each node, and not for each edge.
 
     def __init__(
-        self, function: Callable[..., Any], feat_name: str, eigval_name: str | None = None, **options: Any
+        self,
+        function: Callable[..., Any],
+        feat_name: str,
+        eigval_name: str | None = None,
+        per: str = "edge",
+        **options: Any,
     ) -> None:
+        one_of("per", per, ("edge", "link"))
+        if per == "link" and options.get("directed"):
+            raise InputError('directed=True gives the two directions of a link different rows, so it needs per="edge"')
+        self.per = per
         self.function = function
         self.feat_name = feat_name
         self.eigval_name = eigval_name
         self.options = options
 
     def __call__(self, graph: DGLGraph) -> DGLGraph:
-        """Return a copy of `graph` with the encoding. The copy shares its structure and its other features."""
+        """Return a copy of `graph` with the encoding. The copy shares its structure and its other features.
+
+        With `per="link"`, return the line graph of that copy.
+        """
+        if self.per == "link" and graph in _line_graphs:
+            raise InputError(
+                'this is a line graph already; give per="link" only to the last transform of a chain, '
+                "which brings the earlier encodings along"
+            )
         features = self._encode(graph)
         result = graph.local_var()
         self._data_of(result).update(features)
+        if self.per == "link":
+            result = line_graph(result)
+            _line_graphs.add(result)
         return result
 
     def _encode(self, graph: DGLGraph) -> dict[str, Any]:
@@ -65,6 +93,8 @@ class EdgeLapPE(EncodingTransform):
         The number of eigenvectors.
     kind : {"adjoint", "hyper"}, default "adjoint"
         The Laplacian: the line graph's I - D^-1/2 A D^-1/2, or the dual hypergraph's D - A.
+    per : {"edge", "link"}, default "edge"
+        With "link", the result is `line_graph` of the encoded graph, whose `ndata` has a row for each link.
     directed : bool, default False
         Whether each edge gets its own row, from the adjoint graph. Otherwise a link's edges share one.
     eweight_name : str, optional
@@ -90,13 +120,14 @@ class EdgeLapPE(EncodingTransform):
         k: int,
         kind: str = "adjoint",
         *,
+        per: str = "edge",
         directed: bool = False,
         eweight_name: str | None = None,
         feat_name: str = "PE",
         eigval_name: str | None = None,
     ) -> None:
         super().__init__(
-            edge_lap_pe, feat_name, eigval_name, k=k, kind=kind, directed=directed, eweight_name=eweight_name
+            edge_lap_pe, feat_name, eigval_name, per, k=k, kind=kind, directed=directed, eweight_name=eweight_name
         )
 
 
@@ -141,6 +172,8 @@ class EdgeRandomWalkPE(EncodingTransform):
     ----------
     k : int
         The length of the longest walk.
+    per : {"edge", "link"}, default "edge"
+        With "link", the result is `line_graph` of the encoded graph, whose `ndata` has a row for each link.
     eweight_name : str, optional
         An edge feature of weights. By default, every weight is 1.
     samples : int, optional
@@ -158,9 +191,15 @@ class EdgeRandomWalkPE(EncodingTransform):
     """
 
     def __init__(
-        self, k: int, *, eweight_name: str | None = None, samples: int | None = None, feat_name: str = "RW"
+        self,
+        k: int,
+        *,
+        per: str = "edge",
+        eweight_name: str | None = None,
+        samples: int | None = None,
+        feat_name: str = "RW",
     ) -> None:
-        super().__init__(edge_rw_pe, feat_name, k=k, eweight_name=eweight_name, samples=samples)
+        super().__init__(edge_rw_pe, feat_name, per=per, k=k, eweight_name=eweight_name, samples=samples)
 
 
 class EdgeResistance(EncodingTransform):
@@ -170,6 +209,8 @@ class EdgeResistance(EncodingTransform):
 
     Parameters
     ----------
+    per : {"edge", "link"}, default "edge"
+        With "link", the result is `line_graph` of the encoded graph, whose `ndata` has a row for each link.
     eweight_name : str, optional
         An edge feature of weights, which act as conductances. By default, every weight is 1.
     samples : int, optional
@@ -187,6 +228,11 @@ class EdgeResistance(EncodingTransform):
     """
 
     def __init__(
-        self, *, eweight_name: str | None = None, samples: int | None = None, feat_name: str = "resistance"
+        self,
+        *,
+        per: str = "edge",
+        eweight_name: str | None = None,
+        samples: int | None = None,
+        feat_name: str = "resistance",
     ) -> None:
-        super().__init__(edge_resistance, feat_name, eweight_name=eweight_name, samples=samples)
+        super().__init__(edge_resistance, feat_name, per=per, eweight_name=eweight_name, samples=samples)

@@ -1,5 +1,7 @@
 """What every encoding promises."""
 
+from functools import partial
+
 import dgl
 import networkx as nx
 import pytest
@@ -48,3 +50,22 @@ def test_repeats_share_a_row_and_a_loop_is_zero(name):
     clean = ENCODINGS[name](from_edges(BRIDGE))
     dirty = ENCODINGS[name](from_edges([*BRIDGE, (2, 2), (0, 1), (1, 0)]))
     assert torch.equal(dirty, torch.cat([clean, 0 * clean[:1], clean[:1], clean[:1]]))
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [partial(slr.edge_lap_pe, k=3), partial(slr.edge_rw_pe, k=3), slr.edge_resistance],
+    ids=["eigenvectors", "walks", "resistance"],
+)
+def test_a_row_for_each_node_of_the_line_graph(encode):
+    graph = dgl.batch([messy_graph(0), messy_graph(1)])
+    graph.edata["w"] = torch.arange(graph.num_edges()) % 3  # Some links have the weight zero, and keep their row.
+    first_edges = slr.line_graph(graph).ndata[dgl.EID]
+    assert torch.equal(encode(graph, per="link", eweight_name="w"), encode(graph, eweight_name="w")[first_edges])
+    with pytest.raises(slr.InputError, match="per must be one of edge, link"):
+        encode(graph, per="node")
+
+
+def test_directed_eigenvectors_have_no_row_for_a_link():
+    with pytest.raises(slr.InputError, match='needs per="edge"'):
+        slr.edge_lap_pe(from_edges(BRIDGE), 2, directed=True, per="link")

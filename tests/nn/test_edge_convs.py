@@ -71,3 +71,69 @@ def test_layers_run_on_another_device_than_the_graph(device, make):
     out = module.to(device)(graph, *random_features(graph, device=device))[0]
     assert (out.device.type, out.shape) == (device, expected.shape)
     assert device == "meta" or torch.allclose(out.cpu(), expected, atol=1e-4)
+
+
+SEEDS = torch.tensor([7, 2, 5])
+
+
+@pytest.mark.parametrize("loops", [False, True])
+def test_gatv2_on_a_block_equals_the_whole_graph(loops):
+    graph = messy_graph(0)
+    x, e = random_features(graph)
+    inputs, _, (block,) = dgl.dataloading.MultiLayerFullNeighborSampler(1).sample_blocks(graph, SEEDS)
+    layer = slr.nn.EdgeGATv2Conv(5, 5, 3, 2, add_self_loops=loops)
+    for feat in (x[inputs], (x[inputs], x[SEEDS])):
+        torch.testing.assert_close(layer(block, feat, e[block.edata[dgl.EID]]), layer(graph, x, e)[SEEDS])
+
+
+def test_two_gin_layers_on_blocks_equal_the_whole_graph():
+    graph = to_dgl(nx.ladder_graph(10))
+    x, e = random_features(graph)
+    inputs, _, (outer, inner) = dgl.dataloading.MultiLayerFullNeighborSampler(2).sample_blocks(graph, SEEDS)
+    layer = slr.nn.EdgeGINConv(torch.tanh, torch.sin)
+    nodes, edges = layer(outer, x[inputs], e[outer.edata[dgl.EID]])
+    edges = e.index_copy(0, outer.edata[dgl.EID], edges)[inner.edata[dgl.EID]]
+    torch.testing.assert_close(layer(inner, nodes, edges)[0], layer(graph, *layer(graph, x, e))[0][SEEDS])
+
+
+def ratings():
+    return dgl.heterograph({("user", "rates", "film"): ([0, 1, 2, 2], [1, 1, 0, 2])})
+
+
+def test_two_node_types_equal_their_merged_graph():
+    merged = from_edges([(0, 4), (1, 4), (2, 3), (2, 5)])
+    x, e = random_features(merged)
+    attention = slr.nn.EdgeGATv2Conv(5, 5, 3, 2)
+    torch.testing.assert_close(attention(ratings(), (x[:3], x[3:]), e), attention(merged, x, e)[3:])
+    gin = slr.nn.EdgeGINConv(torch.tanh, torch.sin)
+    films, edges = gin(ratings(), (x[:3], x[3:]), e)
+    torch.testing.assert_close(films, gin(merged, x, e)[0][3:])
+    torch.testing.assert_close(edges, (e + x[[0, 1, 2, 2]] + films[[1, 1, 0, 2]]).sin())
+
+
+def test_in_dgl_s_wrapper_for_several_relations():
+    graph = dgl.heterograph({("user", "rates", "film"): ([0, 1], [0, 0]), ("user", "knows", "user"): ([0], [1])})
+    layers = {"rates": slr.nn.EdgeGATv2Conv((2, 4), 1, 3), "knows": slr.nn.EdgeGATv2Conv(2, 1, 3)}
+    feat = {"user": torch.randn(2, 2), "film": torch.randn(1, 4)}
+    edge_feat = {"rates": (torch.randn(2, 1),), "knows": (torch.randn(1, 1),)}
+    out = dgl.nn.HeteroGraphConv(layers)(graph, feat, mod_args=edge_feat)
+    expected = layers["rates"](graph["rates"], (feat["user"], feat["film"]), *edge_feat["rates"])
+    torch.testing.assert_close(out["film"], expected)
+    with pytest.raises(slr.InputError, match="one type of edge"):
+        layers["knows"](graph, feat["user"], torch.ones(3, 1))
+
+
+@pytest.mark.parametrize(
+    ("module", "feat", "message"),
+    [
+        (slr.nn.EdgeGATv2Conv(5, 5, 3), torch.ones(6, 5), "must be a pair"),
+        (slr.nn.EdgeGINConv(torch.tanh), torch.ones(3, 5), "must be a pair"),
+        (slr.nn.EdgeGINConv(torch.tanh), (torch.ones(3, 5), torch.ones(2, 5)), "3 destination nodes, got 2"),
+        (slr.nn.EdgeGINConv(torch.tanh, undirected=True), (torch.ones(3, 5),) * 2, "one node type"),
+        (slr.nn.EdgeGATv2Conv(5, 5, 3, add_self_loops=True), (torch.ones(3, 5),) * 2, "one node type"),
+        (slr.nn.EdgeSetAttention(5, 5, 8, 1), torch.ones(6, 5), "several node or edge types"),
+    ],
+)
+def test_what_has_no_meaning_on_two_node_types_is_refused(module, feat, message):
+    with pytest.raises(slr.InputError, match=message):
+        module(ratings(), feat, torch.ones(4, 5))

@@ -29,3 +29,11 @@ def test_the_invariant_encoder_ignores_signs_and_nothing_else():
 @pytest.mark.parametrize("device", OTHER_DEVICES)
 def test_signs_flip_on_another_device_than_the_graph(device):
     assert slr.nn.RandomSignFlip()(from_edges(BRIDGE), torch.ones(7, 2, device=device)).device.type == device
+
+
+def test_signs_flip_by_graph_with_a_row_for_each_link():
+    torch.manual_seed(0)
+    batch = dgl.batch([dgl.add_reverse_edges(from_edges(BRIDGE))] * 2)
+    signs = slr.nn.RandomSignFlip(on="links")(batch, torch.ones(14, 30)).view(2, 7, 30)
+    assert (signs == signs[:, :1]).all()
+    assert not torch.equal(signs[0], signs[1])

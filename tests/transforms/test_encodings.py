@@ -44,3 +44,16 @@ def test_in_forked_data_loader_workers():
         Grids(), batch_size=2, num_workers=2, multiprocessing_context="fork", timeout=60
     )
     torch.testing.assert_close(torch.cat([batch.edata["values"] for batch in loader]), torch.cat(expected))
+
+
+def test_per_link_gives_the_line_graph_with_every_edge_encoding():
+    graph = messy_graph(0)
+    chain = [EdgeResistance(), EdgeLapPE(3, per="link")]
+    for line in (dgl.transforms.Compose(chain)(graph), *slr.transforms.encode_dataset([graph], *chain)):
+        torch.testing.assert_close(line.edges(), slr.line_graph(graph).edges())
+        torch.testing.assert_close(line.ndata["PE"], slr.edge_lap_pe(graph, 3, per="link"))
+        torch.testing.assert_close(line.ndata["resistance"], slr.edge_resistance(graph, per="link"))
+    with pytest.raises(slr.InputError, match="last transform"):
+        dgl.transforms.Compose([EdgeResistance(per="link"), EdgeRandomWalkPE(3, per="link")])(graph)
+    with pytest.raises(slr.InputError, match="encoding of the nodes"):
+        slr.transforms.encode_dataset([graph], LapPE(2), *chain)
