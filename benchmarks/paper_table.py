@@ -27,23 +27,26 @@ GRID = {
 }
 CONFIGURATIONS = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
 PUBLISHED_AUC = dict(zip(slr.datasets.NAMES, (97, 96, 94, 95, 98, 83, 92, 84, 94, 98, 96, 97, 98, 99), strict=True))
+VALIDATION_SHARE = 0.1  # Of the training links.
 NEGATIVES = ("uniform", "near")
 
 
 def best_model(method: str, train: slr.Network, seed: int, configurations: int) -> Any:
-    """The best fit among this many random points of the grid, or with 0 the fit with the default settings."""
+    """Fit with the best of this many random points of the grid, or with 0, with the default settings."""
 
-    def fit(settings: dict[str, Any]) -> Any:
-        # The one seed gives every candidate the same validation links.
-        return slr.make_predictor(method, seed=seed, device="cpu", progress=False, **settings).fit(train)
-
-    def validation_auc(model: Any) -> float:
-        return model.history.filter(like="val_auc").max(axis=None)
+    def make(settings: dict[str, Any]) -> Any:
+        return slr.make_predictor(method, seed=seed, device="cpu", progress=False, **settings)
 
     if not configurations:
-        return fit({})
+        return make({}).fit(train)
+    search = slr.split_links(train, val=0, test=VALIDATION_SHARE, seed=seed)
+
+    def validation_auc(settings: dict[str, Any]) -> float:
+        return slr.evaluate(make(settings).fit(search.train), search)["auc"]
+
     drawn = np.random.default_rng(seed).permutation(len(CONFIGURATIONS))[:configurations]
-    return max((fit(CONFIGURATIONS[index]) for index in drawn), key=validation_auc)
+    best_settings = max((CONFIGURATIONS[index] for index in drawn), key=validation_auc)
+    return make(best_settings).fit(train)
 
 
 def run(graph: str, seed: int, method: str, configurations: int) -> list[common.Row]:

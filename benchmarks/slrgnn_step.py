@@ -83,13 +83,12 @@ def compare(name: str) -> common.Row:
 
 def fit_alone(name: str) -> common.Row:
     network = common.network(name)
-    model = slr.make_predictor("slrgnn", device="cpu").fit(network)
+    slr.make_predictor("slrgnn", device="cpu").fit(network)
     return {
         "graph": common.short_name(name),
         "links": network.num_links,
         "line-graph links": network.links.num_line_edges // 2,
         "peak GB": common.peak_gigabytes(),
-        "validation AUC": 100 * model.history.filter(like="val_auc").max(axis=None),
     }
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmarks import common, leaks, paper_table
+from benchmarks import common, leaks, paper_table, slrgnn_encodings
 
 
 def test_a_run_resumes_without_repeating_finished_jobs(tmp_path, write):
@@ -18,3 +18,10 @@ def test_one_way_arcs_find_links_in_a_random_graph(monkeypatch):
     monkeypatch.setattr(leaks, "EPOCHS", 60)
     honest, leaky = (leaks.run("random", leak, 0)[0]["auc"] for leak in ("none", "one-way arcs"))
     assert honest < 57 < 90 < leaky
+
+
+def test_the_table_of_encoding_by_layer(write):
+    graph = str(write("".join(f"{u},{(u + step) % 40}\n" for u in range(40) for step in (1, 2))))
+    job = {"graph": graph, "conv": "gin", "encoding": "walk", "seed": 0}
+    results = pd.DataFrame([job | row for row in slrgnn_encodings.run(**job)])
+    assert slrgnn_encodings.auc_table(results)["Mean"].item() > 70

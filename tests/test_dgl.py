@@ -26,12 +26,13 @@ def test_the_advice_names_a_version_that_exists(monkeypatch, python, platform, a
     assert advice in _dgl.install_advice()
 
 
-def test_the_main_job_needs_no_dgl():
+def test_the_main_job_needs_no_dgl(tmp_path):
+    (tmp_path / "dgl.py").write_text("raise ImportError")
     code = (
-        "import sys; sys.modules['dgl'] = None; import dgl_slr as slr;"
+        "import dgl_slr as slr;"
         "model = slr.SLR(steps=0).fit([(node, (node + 1) % 9) for node in range(9)]);"
         "print(len(model.recommend(k=3))); model.network.graph"
     )
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
     assert result.stdout == "3\n", result.stderr
     assert _dgl.install_advice() in result.stderr

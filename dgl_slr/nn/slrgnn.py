@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dgl_slr._dgl import dgl_runs_on, import_dgl
 from dgl_slr._errors import InputError, one_of, whole_number
 from dgl_slr._kernels import blocks
 from dgl_slr.graph.edges import DGLGraph, as_links
@@ -19,9 +18,12 @@ from dgl_slr.graph.links import Links, first_edges
 from dgl_slr.graph.memory import require_room
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.receptive_fields import ReceptiveFields, field_costs
-from dgl_slr.nn.edge_convs import EdgeGATv2Conv
+from dgl_slr.nn.base import Module
+from dgl_slr.nn.line_attention import AttentionEdges, gatv2_layer
 from dgl_slr.nn.line_gin import LineGINConv
-from dgl_slr.nn.mlp import mlp
+from dgl_slr.nn.mlp import head, mlp
+
+Encoding = Callable[[np.ndarray], Tensor]  # From pairs [n, 2] of node numbers to rows [n, encoding_feats].
 
 # `exact` takes its pairs in blocks whose receptive fields have about this many rows, which stay in the cache.
 _FIELD_ROWS = 2**15
@@ -46,15 +48,18 @@ class Encoded(NamedTuple):
         The link states before the first layer and after each.
     node_sums : list of Tensor [nodes, hidden_feats]
         For each layer, the sum of its input over each node's links.
+    encoding : callable or None
+        The edge encoding that was given, for the pairs to come.
     """
 
     links: Links
     nodes: Tensor
     states: list[Tensor]
     node_sums: list[Tensor]
+    encoding: Encoding | None = None
 
 
-class SLRGNN(nn.Module):
+class SLRGNN(Module):
     r"""The model of "A Simple and Expressive Graph Neural Network Based Method for Structural Link Representation".
 
     A link starts from :math:`\mathrm{MLP}(x_u) + \mathrm{MLP}(x_v)` (Eq. 7), passes through GIN layers on the
@@ -76,9 +81,12 @@ class SLRGNN(nn.Module):
         The depth of every MLP. Each has batch norm after its first layer.
     num_heads : int, default 2
         GATv2's attention heads, which share `hidden_feats`.
+    encoding_feats : int, default 0
+        The width of the `encoding` that `forward` and `encode` then take. An MLP adds it to each link's input. The
+        classifier gets a hidden layer and reads that input too, since a pair's own is lost in the sums at a hub.
     edge_encoding : callable, optional
         A function from a DGLGraph to a Tensor [edges, edge_feats], such as `lambda g: edge_rw_pe(g, 8)`. An MLP adds
-        it to each link's input. It is computed after the pairs are inserted, so it cannot give away which are links.
+        it to each link's input. It is computed anew with the pairs inserted, so `exact` takes a full pass a pair.
     edge_feats : int, default 0
         The width of `edge_encoding`, if there is one.
 
@@ -101,6 +109,7 @@ class SLRGNN(nn.Module):
         *,
         mlp_layers: int = 2,
         num_heads: int = 2,
+        encoding_feats: int = 0,
         edge_encoding: Callable[[DGLGraph], Tensor] | None = None,
         edge_feats: int = 0,
     ) -> None:
@@ -108,6 +117,7 @@ class SLRGNN(nn.Module):
         one_of("conv", conv, ("gin", "gatv2"))
         self.in_feats = whole_number("in_feats", in_feats)
         self.conv = conv
+        self.encoding_feats = whole_number("encoding_feats", encoding_feats, minimum=0)
         self.edge_encoding = edge_encoding
         width = whole_number("hidden_feats", hidden_feats)
         if conv == "gatv2" and width % whole_number("num_heads", num_heads):
@@ -121,27 +131,16 @@ class SLRGNN(nn.Module):
             if conv == "gin":
                 self.layers.append(LineGINConv(mlp(width, width, mlp_layers), learn_eps=True))
             else:
-                self.layers.append(_gatv2_layer(width, num_heads))
+                self.layers.append(gatv2_layer(width, num_heads))
         self.classifier = nn.Linear(width, 1)
+        if encoding_feats:
+            # It has no batch norm, whose statistics would depend on how many pairs are inserted.
+            self.encoding_mlp = nn.Sequential(nn.Linear(encoding_feats, width), nn.ReLU(), nn.Linear(width, width))
+            self.input_classifier = head(2 * width, width)
 
-    def reset_parameters(self) -> None:
-        """Draw all weights anew, and clear the batch-norm statistics.
-
-        Examples
-        --------
-        >>> net = SLRGNN(in_feats=3)
-        >>> before = net.classifier.weight.clone()
-        >>> net.reset_parameters()
-        >>> torch.equal(net.classifier.weight, before)
-        False
-        """
-        for module in self.modules():
-            if module is not self and hasattr(module, "reset_parameters"):
-                module.reset_parameters()  # type: ignore[operator]
-            elif isinstance(module, LineGINConv):
-                nn.init.zeros_(module.eps)
-
-    def forward(self, graph: DGLGraph | Links, feat: Tensor, pairs: Tensor | np.ndarray) -> Tensor:
+    def forward(
+        self, graph: DGLGraph | Links, feat: Tensor, pairs: Tensor | np.ndarray, encoding: Encoding | None = None
+    ) -> Tensor:
         """Insert all pairs and classify them in one pass. A score then depends on the other pairs.
 
         Parameters
@@ -152,6 +151,9 @@ class SLRGNN(nn.Module):
             The node features.
         pairs : Tensor [n, 2]
             Node numbers. A pair that is a link, or that comes twice, uses the line-graph node that is already there.
+        encoding : callable, optional
+            With `encoding_feats`, the result of `encodings.extend_to_pairs` for this graph. It tells the graph's links
+            from all other pairs, so the links that you train on must be missing from the graph.
 
         Returns
         -------
@@ -166,10 +168,10 @@ class SLRGNN(nn.Module):
         >>> bool(first == again)
         True
         """
-        links = self._checked_links(graph, feat)
-        return self._joint_logits(links, self.node_mlp(feat), _checked_pairs(links, pairs))
+        links = self._checked_links(graph, feat, encoding)
+        return self._joint_logits(links, self.node_mlp(feat), _checked_pairs(links, pairs), encoding)
 
-    def encode(self, graph: DGLGraph | Links, feat: Tensor) -> Encoded:
+    def encode(self, graph: DGLGraph | Links, feat: Tensor, encoding: Encoding | None = None) -> Encoded:
         """Do the part of `exact` that is the same for all pairs.
 
         Parameters
@@ -178,6 +180,8 @@ class SLRGNN(nn.Module):
             It is taken as undirected.
         feat : Tensor [nodes, in_feats]
             The node features.
+        encoding : callable, optional
+            As in `forward`.
 
         Returns
         -------
@@ -191,12 +195,12 @@ class SLRGNN(nn.Module):
         >>> SLRGNN(in_feats=3).eval().encode(graph, torch.randn(4, 3)).states[-1].shape
         torch.Size([3, 32])
         """
-        links = self._checked_links(graph, feat)
+        links = self._checked_links(graph, feat, encoding)
         incidence = incidence_of(links, feat.device)
         nodes = self.node_mlp(feat)
-        states = self._link_states(links, nodes)
+        states = self._link_states(links, nodes, encoding)
         node_sums = [incidence.to_nodes(layer_input) for layer_input in states[:-1]]
-        return Encoded(links, nodes, states, node_sums)
+        return Encoded(links, nodes, states, node_sums, encoding)
 
     def exact(self, encoded: Encoded, pairs: Tensor | np.ndarray) -> Tensor:
         """Score pairs as if `forward` were called on each alone. The module must be in `eval()` mode.
@@ -232,22 +236,25 @@ class SLRGNN(nn.Module):
         device = encoded.nodes.device
         pairs = _checked_pairs(links, pairs)
         if self.edge_encoding is not None and len(pairs):
-            return torch.cat([self._joint_logits(links, encoded.nodes, pair[None]) for pair in pairs])
+            return torch.cat([self._joint_logits(links, encoded.nodes, pair[None], encoded.encoding) for pair in pairs])
 
         # A pair that is a link already has its state.
         link_ids = links.find(pairs)
         link_rows = np.flatnonzero(link_ids >= 0)
-        logits = [self.classifier(encoded.states[-1][torch.as_tensor(link_ids[link_rows], device=device)])]
+        logits = [self._link_logits(encoded.states, link_ids[link_rows])]
 
         new_rows = np.flatnonzero(link_ids < 0)
         new_pairs = pairs[new_rows]
+        inputs = encoded.nodes[torch.as_tensor(new_pairs, device=device)].sum(dim=1)
+        inputs = self._with_encoding(inputs, new_pairs, encoded.encoding)
         radius = len(self.layers) // 2
         for block in self._blocks_of_pairs(links, new_pairs, radius):
-            states = self._states_when_inserted(encoded, ReceptiveFields(links, new_pairs[block], radius))
-            logits.append(self.classifier(states))
+            fields = ReceptiveFields(links, new_pairs[block], radius)
+            states = self._states_when_inserted(encoded, fields, inputs[block])
+            logits.append(self._classify(inputs[block], states))
 
         order_asked = np.argsort(np.concatenate([link_rows, new_rows]))
-        return torch.cat(logits).squeeze(1)[torch.as_tensor(order_asked, device=device)]
+        return torch.cat(logits)[torch.as_tensor(order_asked, device=device)]
 
     def require_room(self, links: Links) -> None:
         """Raise `GraphTooLargeError` if GATv2 could not hold the line graph of a graph. GIN always can.
@@ -277,15 +284,37 @@ class SLRGNN(nn.Module):
         advice = 'Use conv="gin", which never builds the line graph.'
         require_room("The line graph for GATv2", links.num_line_edges, bytes_per_edge, advice)
 
-    def _checked_links(self, graph: DGLGraph | Links, feat: Tensor) -> Links:
+    def _checked_links(self, graph: DGLGraph | Links, feat: Tensor, encoding: Encoding | None) -> Links:
+        if (encoding is None) != (self.encoding_feats == 0):
+            raise InputError("encoding must be given if, and only if, the module was built with encoding_feats above 0")
         links = as_links(graph)
         if feat.shape != (links.num_nodes, self.in_feats):
             raise InputError(f"feat must have shape [{links.num_nodes}, {self.in_feats}], got {list(feat.shape)}")
         return links
 
+    def _with_encoding(self, inputs: Tensor, pairs: np.ndarray, encoding: Encoding | None) -> Tensor:
+        """The `inputs` [n, hidden_feats] of some links or pairs, plus what their encoding adds."""
+        if encoding is None:
+            return inputs
+        rows = encoding(pairs)
+        if rows.shape != (len(pairs), self.encoding_feats):
+            raise InputError(f"encoding must give {self.encoding_feats} values a pair, got shape {list(rows.shape)}")
+        return inputs + self.encoding_mlp(rows.to(inputs))
+
+    def _classify(self, inputs: Tensor, states: Tensor) -> Tensor:
+        """The logits [n] from the states [n, hidden_feats] before the first layer and after the last."""
+        logits = self.classifier(states).squeeze(1)
+        if self.encoding_feats:
+            logits = logits + self.input_classifier(torch.cat([inputs, states], dim=1))
+        return logits
+
+    def _link_logits(self, states: list[Tensor], link_ids: np.ndarray) -> Tensor:
+        rows = torch.as_tensor(link_ids, device=states[0].device)
+        return self._classify(states[0].index_select(0, rows), states[-1].index_select(0, rows))
+
     # A pass over the whole graph. `nodes` is always MLP(x).
 
-    def _joint_logits(self, links: Links, nodes: Tensor, pairs: np.ndarray) -> Tensor:
+    def _joint_logits(self, links: Links, nodes: Tensor, pairs: np.ndarray, encoding: Encoding | None) -> Tensor:
         link_ids = links.find(pairs)
         is_new = link_ids < 0
         new_pairs = pairs[is_new]
@@ -293,17 +322,16 @@ class SLRGNN(nn.Module):
         link_ids[is_new] = len(links) + inserted.find(new_pairs)
 
         with_pairs = Links(links.num_nodes, np.concatenate([links.ends, inserted.ends]))
-        logits = self.classifier(self._link_states(with_pairs, nodes)[-1]).squeeze(1)
-        return logits.index_select(0, torch.as_tensor(link_ids, device=nodes.device))
+        return self._link_logits(self._link_states(with_pairs, nodes, encoding), link_ids)
 
-    def _link_states(self, links: Links, nodes: Tensor) -> list[Tensor]:
+    def _link_states(self, links: Links, nodes: Tensor, encoding: Encoding | None) -> list[Tensor]:
         """The states [links, hidden_feats] before the first layer and after each."""
         incidence = incidence_of(links, nodes.device)
-        inputs = incidence.to_links(nodes)
+        inputs = self._with_encoding(incidence.to_links(nodes), links.ends, encoding)
         if self.edge_encoding is not None:
             # The first edges of this DGLGraph are the links, in order.
-            encoding = self.edge_encoding(Network(links).graph)[: len(links)]
-            inputs = inputs + self.edge_mlp(encoding.to(nodes))
+            rows = self.edge_encoding(Network(links).graph)[: len(links)]
+            inputs = inputs + self.edge_mlp(rows.to(nodes))
         states = [inputs]
 
         if self.conv == "gatv2":
@@ -313,19 +341,19 @@ class SLRGNN(nn.Module):
             return states
 
         for index, layer in enumerate(self.layers):
-            if index == 0 and self.edge_encoding is None:
+            if index == 0 and self.edge_encoding is None and encoding is None:
                 states.append(_first_gin_layer(layer, incidence, nodes, inputs))
             else:
                 states.append(layer(links, states[-1]))
         return states
 
-    def _line_graph_with_loops(self, links: Links, device: torch.device) -> _AttentionEdges:
+    def _line_graph_with_loops(self, links: Links, device: torch.device) -> AttentionEdges:
         self.require_room(links)
         source, target = line_edges(links)
         loops = np.arange(len(links))
         source = np.concatenate([source, loops])
         target = np.concatenate([target, loops])
-        return _AttentionEdges(source, target, num_senders=len(links), num_receivers=len(links), device=device)
+        return AttentionEdges(source, target, num_senders=len(links), num_receivers=len(links), device=device)
 
     # Inserting each pair alone.
 
@@ -336,8 +364,8 @@ class SLRGNN(nn.Module):
         limit = max(_FIELD_ROWS, _GATV2_ROWS_PER_LINK * len(links)) if attention else _FIELD_ROWS
         return blocks(cost_of_pair, limit)
 
-    def _states_when_inserted(self, encoded: Encoded, fields: ReceptiveFields) -> Tensor:
-        """The last state [pairs, hidden_feats] of each pair of `fields`.
+    def _states_when_inserted(self, encoded: Encoded, fields: ReceptiveFields, inputs: Tensor) -> Tensor:
+        """The last state [pairs, hidden_feats] of each pair of `fields`, whose first state is in `inputs`.
 
         The rows of `fields` are the pairs and then the rings of links around them. `changed` holds the states of the
         first rows, which feel their pair. All later rows still have the states that `encoded` holds. From layer to
@@ -349,7 +377,7 @@ class SLRGNN(nn.Module):
         if self.conv == "gin":
             end_copies, copied_nodes = (torch.as_tensor(array, device=device) for array in fields.local_nodes())
 
-        changed = encoded.nodes[torch.as_tensor(fields.pairs, device=device)].sum(dim=1)
+        changed = inputs
         for index, layer in enumerate(self.layers):
             layers_done = index + 1
             layers_left = len(self.layers) - layers_done
@@ -375,7 +403,7 @@ class SLRGNN(nn.Module):
             else:
                 source, target = fields.arcs(num_outputs, num_changed)
                 senders = torch.cat([changed, encoded.states[index]])
-                edges = _AttentionEdges(
+                edges = AttentionEdges(
                     source, target, num_senders=len(senders), num_receivers=num_outputs, device=device
                 )
                 changed = edges.attend(layer, senders=senders, receivers=own_inputs)
@@ -392,35 +420,6 @@ def _first_gin_layer(layer: Any, incidence: Incidence, nodes: Tensor, inputs: Te
     rest_of_mlp = layer.apply_func[1:]
     sum_at_nodes = incidence.to_nodes(inputs) + (layer.eps - 1) * nodes
     return rest_of_mlp(incidence.to_links(first_linear(sum_at_nodes)))
-
-
-def _gatv2_layer(width: int, num_heads: int) -> nn.Module:
-    return import_dgl().nn.GATv2Conv(
-        width, width // num_heads, num_heads, residual=True, activation=torch.relu, allow_zero_in_degree=True
-    )
-
-
-class _AttentionEdges:
-    """The line-graph edges that a GATv2 layer attends over, as a DGLGraph where DGL can hold one on the device."""
-
-    def __init__(
-        self, source: np.ndarray, target: np.ndarray, *, num_senders: int, num_receivers: int, device: torch.device
-    ) -> None:
-        self.source = torch.as_tensor(source, dtype=torch.int64, device=device)
-        self.target = torch.as_tensor(target, dtype=torch.int64, device=device)
-        self.graph = None
-        if dgl_runs_on(device):
-            self.graph = import_dgl().heterograph(
-                {("sender", "edge", "receiver"): (self.source, self.target)},
-                num_nodes_dict={"sender": num_senders, "receiver": num_receivers},
-            )
-
-    def attend(self, layer: Any, *, senders: Tensor, receivers: Tensor) -> Tensor:
-        """The layer's output for each receiver, with its heads side by side."""
-        if self.graph is not None:
-            return layer(self.graph, (senders, receivers)).flatten(1)
-        messages, _ = EdgeGATv2Conv.sharing(layer).attend(self.source, self.target, senders, receivers)
-        return (messages.flatten(1) + receivers).relu()  # The residual and the activation, as in `_gatv2_layer`.
 
 
 def _checked_pairs(links: Links, pairs: Tensor | np.ndarray) -> np.ndarray:

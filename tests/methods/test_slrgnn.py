@@ -5,7 +5,7 @@ import torch
 from helpers import karate, pair_set
 
 import dgl_slr as slr
-from dgl_slr.methods import slrgnn
+from dgl_slr.encodings.extended import EXTENDED_ENCODINGS
 from dgl_slr.predictors.base import Data
 
 PAIRS = np.array(list(nx.non_edges(karate())))[::5]
@@ -31,17 +31,71 @@ def test_exact_and_joint_scoring(conv, tmp_path):
         model.recommend()
 
 
-def test_training_is_balanced_near_and_blind_to_validation_links(monkeypatch):
-    graph, graphs, batches = nx.connected_watts_strogatz_graph(150, 4, 0.05, seed=0), [], []
-    centralities, forward = slrgnn.centralities, slr.nn.SLRGNN.forward
-    monkeypatch.setattr(slrgnn, "centralities", lambda network, seed: graphs.append(network) or centralities(network))
-    monkeypatch.setattr(slr.nn.SLRGNN, "forward", lambda *given: batches.append(given[-1]) or forward(*given))
-    make(epochs=1, hops=3).fit(graph)
-    training = nx.Graph(graphs[0].links.ends.tolist())
-    links, negatives = np.split(batches[0], 2)
-    assert pair_set(links) == pair_set(list(training.edges))
-    assert len(links) == 255
-    assert {nx.shortest_path_length(training, u, v) for u, v in negatives} == {2, 3}
+def training_batches(monkeypatch, graph, **settings):
+    """The graph, the pairs and the encoding of each training step."""
+    batches = []
+    forward = slr.nn.SLRGNN.forward
+
+    def recorded(net, links, feat, pairs, encoding):
+        if torch.is_grad_enabled():
+            batches.append((links, pairs, encoding))
+        return forward(net, links, feat, pairs, encoding)
+
+    monkeypatch.setattr(slr.nn.SLRGNN, "forward", recorded)
+    make(**settings).fit(graph)
+    return batches
+
+
+@pytest.mark.parametrize(("far_share", "least", "most"), [(0, 0, 0), (0.5, 0.3, 0.7), (1, 0.75, 1)])
+def test_training_inserts_a_quarter_as_many_negatives_as_links(monkeypatch, far_share, least, most):
+    graph = nx.connected_watts_strogatz_graph(150, 4, 0.05, seed=0)
+    ((_, pairs, _),) = training_batches(monkeypatch, graph, epochs=1, hops=3, far_share=far_share)
+    assert pair_set(pairs[:300]) == pair_set(list(graph.edges))
+    distances = np.array([nx.shortest_path_length(graph, u, v) for u, v in pairs[300:]])
+    assert len(distances) == 75
+    assert distances.min() >= 2
+    assert least <= np.mean(distances > 3) <= most
+
+
+def test_an_encoding_never_sees_the_links_that_it_is_trained_on(monkeypatch):
+    targets = []
+    for links, pairs, encoding in training_batches(monkeypatch, karate(), epochs=8, encoding="walk"):
+        assert links.is_new(pairs).all()
+        torch.testing.assert_close(encoding(pairs), slr.encodings.extend_to_pairs(slr.Network(links), "walk")(pairs))
+        targets += [pair for pair in pairs.tolist() if karate().has_edge(*pair)]
+    assert len(targets) == len(pair_set(targets)) == 78
+
+
+@pytest.mark.parametrize(
+    ("encoding", "conv"), [("walk", "gin"), ("adjoint", "gatv2"), ("hyper", "gin"), ("resistance", "gatv2")]
+)
+def test_scores_with_an_encoding_stand_alone_and_are_saved(encoding, conv, tmp_path):
+    model = make(encoding=encoding, conv=conv, epochs=4).fit(karate())
+    scores = model.predict(PAIRS)
+    assert np.allclose([model.predict([pair])[0] for pair in PAIRS[:3]], scores[:3], atol=1e-5)
+    shuffled = nx.empty_graph(np.random.default_rng(0).permutation(34).tolist())
+    shuffled.add_edges_from(karate().edges)
+    assert np.allclose(model.predict(PAIRS, graph=shuffled), scores, atol=1e-4)
+    assert np.isfinite(model.predict([(3, 3), (0, 1)])).all()
+    model.save(tmp_path / "m.slr")
+    assert np.array_equal(slr.load(tmp_path / "m.slr", device="cpu").predict(PAIRS), scores)
+
+
+@pytest.mark.filterwarnings("ignore:.*little to learn from:dgl_slr.Notice")
+@pytest.mark.parametrize("encoding", EXTENDED_ENCODINGS)
+def test_the_least_that_can_be_fitted_with_an_encoding(encoding):
+    assert np.isfinite(make(encoding=encoding, epochs=2).fit([(0, 1), (1, 2)]).predict([(0, 2)])).all()
+
+
+@pytest.mark.parametrize(
+    ("graph", "least", "most"),
+    [(nx.watts_strogatz_graph(200, 6, 0.05, seed=0), 0.9, 1), (nx.gnm_random_graph(300, 1200, seed=0), 0.42, 0.58)],
+    ids=["small world", "random"],
+)
+def test_walks_find_links_only_where_there_is_structure(graph, least, most):
+    split = slr.split_links(graph, val=0.1, test=0.2)
+    model = make(encoding="walk", epochs=30).fit(split.train, val=split.val)
+    assert least < slr.evaluate(model, split)["auc"] <= most
 
 
 def test_the_best_checkpoint_is_kept():
@@ -60,7 +114,10 @@ def test_gatv2_is_refused_before_any_training():
         make(conv="gatv2").fit(nx.star_graph(50_000))
 
 
-@pytest.mark.parametrize("setting", [{"scoring": "fast"}, {"lr": 0}, {"hops": 1}, {"epochs": 0}, {"layers": 2}])
+@pytest.mark.parametrize(
+    "setting",
+    [{"scoring": "fast"}, {"lr": 0}, {"hops": 1}, {"epochs": 0}, {"layers": 2}, {"encoding": "x"}, {"far_share": 2}],
+)
 def test_bad_settings_are_named(setting):
     with pytest.raises(slr.InputError, match=next(iter(setting))):
         make(**setting).fit(karate())

@@ -6,7 +6,7 @@ import torch
 from helpers import from_edges, karate, to_dgl
 
 import dgl_slr as slr
-from dgl_slr.nn import slrgnn
+from dgl_slr.nn import line_attention, slrgnn
 
 # Non-links near and far, an isolated node, a known link and a repeat.
 PAIRS = torch.tensor([[0, 9], [16, 26], [34, 5], [1, 0], [33, 0], [9, 0], [34, 35]])
@@ -109,7 +109,21 @@ def test_gatv2_is_the_same_where_dgl_lacks_the_device(graph, monkeypatch):
     net, x = warmed_up(graph, conv="gatv2")
     results = []
     for through_dgl_s_layer in (True, False):
-        monkeypatch.setattr(slrgnn, "dgl_runs_on", lambda device, answer=through_dgl_s_layer: answer)
+        monkeypatch.setattr(line_attention, "dgl_runs_on", lambda device, answer=through_dgl_s_layer: answer)
         out = torch.cat([net(graph, x, PAIRS), net.exact(net.encode(graph, x), PAIRS)])
         results.append([out, *torch.autograd.grad(out.sin().sum(), list(net.parameters()))])
     torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("conv", ["gin", "gatv2"])
+def test_exact_with_an_extended_encoding_is_each_pair_alone(graph, conv):
+    torch.manual_seed(0)
+    encoding = slr.encodings.extend_to_pairs(graph, "walk")
+    net = slr.nn.SLRGNN(3, 8, conv=conv, encoding_feats=encoding.width).double().eval()
+    x = torch.randn(36, 3, dtype=torch.float64)
+    alone = torch.cat([net(graph, x, pair[None], encoding) for pair in PAIRS])
+    torch.testing.assert_close(net.exact(net.encode(graph, x, encoding), PAIRS), alone)
+    with pytest.raises(slr.InputError, match="encoding must be given"):
+        net(graph, x, PAIRS)
+    with pytest.raises(slr.InputError, match="12 values a pair"):
+        net(graph, x, PAIRS, slr.encodings.extend_to_pairs(graph, "resistance"))
