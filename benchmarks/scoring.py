@@ -12,7 +12,8 @@ import torch
 import dgl_slr as slr
 from benchmarks import common
 from dgl_slr.pairs.blocks.votes import NUM_MATCHES
-from dgl_slr.pairs.walk_table import walk_table
+from dgl_slr.pairs.blocks.walks import Walks
+from dgl_slr.pairs.prepared import PreparedGraph
 
 PAIRS = 100_000
 
@@ -25,8 +26,8 @@ def floor(model: slr.SLR) -> common.Row:
     flops = 2 * sum(weight.numel() for weight in weights_per_pair if weight.dim() == 2)
     # Pairs are grouped by their first node, so only the second one's rows count: its walk's nodes, neighbours,
     # matches, eigenvectors and states. Of the walks' values, only the shared ones are read, which is left out.
-    walk_entries = len(walk_table(links, settings.walk_resolution).node) / links.num_nodes
-    state_entries = readout.products.out_features + readout.factor.out_features
+    walk_entries = len(Walks(PreparedGraph(links, settings=settings)).table.codes) / links.num_nodes
+    state_entries = 2 * readout.products.out_features + readout.factor.out_features
     num_bytes = 4 * (walk_entries + links.degree.mean() + NUM_MATCHES + settings.num_vectors + state_entries)
 
     square = torch.rand(1024, 1024)

@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 T = TypeVar("T")
 Array = np.ndarray
 
+CACHE_LINE = 16  # In entries of four bytes.
 _PARTS_PER_THREAD = 8  # With several parts each, threads finish together even if the parts differ in cost.
 
 

@@ -171,7 +171,7 @@ class Incidence:
     @cached_property
     def _node_by_link(self) -> _Pattern:
         """The incidence matrix B."""
-        return _Pattern(columns=self._index_tensor(self._link), row_start=self._index_tensor(self._start))
+        return self._by_node(self._link)
 
     @cached_property
     def _link_by_node(self) -> _Pattern:
@@ -182,12 +182,16 @@ class Incidence:
     @cached_property
     def _node_by_node(self) -> _Pattern:
         """The adjacency matrix A."""
-        return _Pattern(columns=self._index_tensor(self._neighbor), row_start=self._index_tensor(self._start))
+        return self._by_node(self._neighbor)
 
-    def _index_tensor(self, array: np.ndarray) -> Tensor:
+    def _by_node(self, columns: np.ndarray) -> _Pattern:
+        """A matrix with a row for each node. The graph's 32-bit columns are used as they are, which spares a copy."""
+        return _Pattern(self._index_tensor(columns, torch.int32), self._index_tensor(self._start, torch.int32))
+
+    def _index_tensor(self, array: np.ndarray, dtype: torch.dtype = torch.int64) -> Tensor:
         # The operator is cached, so tensors made during inference must stay usable in training.
         with torch.inference_mode(False):
-            return torch.as_tensor(array, device=self._device).long()
+            return torch.as_tensor(array, device=self._device).to(dtype)
 
 
 _cache: WeakKeyDictionary[Links, Incidence] = WeakKeyDictionary()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+import torch
 
 from dgl_slr._kernels import Array, blocks, kernel
 from dgl_slr.graph.links import Links
@@ -62,15 +63,23 @@ def triangle_bound(links: Links, pairs: np.ndarray) -> np.ndarray:
     return np.minimum(links.degree[pairs[:, 0]], links.degree[pairs[:, 1]])
 
 
-def cut_into_chunks(links: Links, pairs: np.ndarray) -> list[slice]:
-    """Runs of the pairs [n, 2] that cost about the same, and fit the cache."""
+def cut_into_chunks(links: Links, pairs: np.ndarray, size: int = 1) -> list[slice]:
+    """Runs of the pairs [n, 2] that cost about the same, and fit the cache.
+
+    A caller that needs little memory for a pair, and has much to do once for each chunk, can ask for chunks of up to
+    `size` times the usual cost. It gets smaller ones where that keeps more of this process's threads busy.
+    """
     if not len(pairs):
         return []
     costs = triangle_bound(links, pairs) + PAIR_COST
     total_cost = int(costs.sum())
     # The kernels prepare scratch space for every node, so a large graph needs larger chunks.
     num_chunks = math.ceil(total_cost / max(_CHUNK_COST, 2 * links.num_nodes))
-    if num_chunks > 2:
+    if size > 1:
+        threads = torch.get_num_threads()
+        fewest = math.ceil(total_cost / max(size * _CHUNK_COST, 2 * links.num_nodes))
+        num_chunks = min(num_chunks, math.ceil(fewest / threads) * threads)
+    elif num_chunks > 2:
         num_chunks = math.ceil(num_chunks / _CHUNK_MULTIPLE) * _CHUNK_MULTIPLE
     return blocks(costs, math.ceil(total_cost / num_chunks))
 

@@ -31,14 +31,44 @@ class InputNames(NamedTuple):
     pairs: tuple[str, ...]
 
 
-class GraphInputs(NamedTuple):
-    """What the line-graph pass starts from, for one graph or a batch."""
+class GraphInputs:
+    """What the line-graph pass starts from, for one graph or a batch.
 
-    incidence: Incidence
-    nodes: Tensor  # [nodes, node columns]
-    links: Tensor  # [links, link columns]
-    graph_of_node: Tensor  # [nodes] Ascending.
-    num_graphs: int
+    Parameters
+    ----------
+    incidence : Incidence
+        The graph's links.
+    nodes : Tensor [nodes, node columns]
+        The inputs of the nodes.
+    links : Tensor [links, link columns], or PairEncoder
+        The inputs of the links, or the encoder that works them out once they are needed.
+    graph_of_node : Tensor [nodes]
+        Which graph of the batch each node is in, ascending.
+    num_graphs : int
+        The size of the batch.
+    """
+
+    def __init__(
+        self, incidence: Incidence, nodes: Tensor, links: Tensor | PairEncoder, graph_of_node: Tensor, num_graphs: int
+    ) -> None:
+        self.incidence = incidence
+        self.nodes = nodes
+        self._links = links
+        self.graph_of_node = graph_of_node
+        self.num_graphs = num_graphs
+
+    @property
+    def links(self) -> Tensor:
+        """The inputs of the links [links, link columns]."""
+        if isinstance(self._links, PairEncoder):
+            self._links = self._links.link_inputs()
+        return self._links
+
+    def links_times(self, weight: Tensor) -> Tensor:
+        """`links @ weight.T`. Without gradients, the inputs of a large graph's links are never all in memory."""
+        if isinstance(self._links, PairEncoder) and not torch.is_grad_enabled():
+            return self._links.link_inputs(weight.detach())
+        return self.links.to(weight.dtype) @ weight.T
 
 
 class PairInputs(NamedTuple):
@@ -48,7 +78,7 @@ class PairInputs(NamedTuple):
     encoding: Tensor  # [pairs, pair columns]
     degree_order: Tensor  # [pairs] 1, -1 or 0 as the first end, the second or neither has the higher degree.
     role_order: Tensor | None  # [pairs] 1, -1 or 0 as the first end, the second or neither is the source.
-    owner: Tensor  # [triangles] The pair that closes each triangle.
+    owner: Tensor  # [triangles] The pair that closes each triangle, ascending.
     sides: Tensor  # [2, triangles] Its other two links.
     sample_weight: Tensor | None = None  # [pairs, 1] How many triangles each listed one stands for, in a sample.
 
@@ -121,7 +151,7 @@ class PairEncoder:
         return GraphInputs(
             Incidence(graph.undirected, self.device),
             nodes=graph.tensor(nodes),
-            links=self._link_inputs(),
+            links=self,
             graph_of_node=graph.tensor(graph.graph_of_node),
             num_graphs=len(graph.batch_sizes),
         )
@@ -130,39 +160,42 @@ class PairEncoder:
     def kept_graph_inputs(self) -> GraphInputs:
         """`graph_inputs`, kept for a caller who passes over the graph again and again."""
         with torch.inference_mode(False):
-            return self.graph_inputs()
+            inputs = self.graph_inputs()
+            return GraphInputs(inputs.incidence, inputs.nodes, inputs.links, inputs.graph_of_node, inputs.num_graphs)
 
-    def _link_inputs(self) -> Tensor:
+    def link_inputs(self, weight: Tensor | None = None) -> Tensor:
+        """The inputs of all links [links, link columns], or their product [links, d] with `weight.T`."""
         ends, ids = map(self.graph.tensor, group_pairs(self.graph.undirected.ends))
         # The kernels prepare scratch space for every node, so a large graph needs larger chunks.
         chunk_size = max(_LINKS_AT_ONCE, self.links.num_nodes // 4)
         chunks = ends.split(chunk_size)
 
         def rows_of(chunk: Tensor) -> Tensor:
-            return torch.stack(list(self.link_columns(chunk).values())).T
+            rows = torch.stack(list(self.link_columns(chunk).values())).T
+            return rows if weight is None else rows.to(weight.dtype) @ weight.T
 
         first_rows = rows_of(chunks[0])
         inputs = first_rows.new_empty((len(ends), first_rows.shape[1]))
-        inputs[ids[:chunk_size]] = first_rows
+        inputs.index_copy_(0, ids[:chunk_size], first_rows)
         is_inference = torch.is_inference_mode_enabled()
 
         def work(first: int, stop: int) -> None:
             with torch.inference_mode(is_inference):  # Each thread has its own mode.
                 for number in range(first + 1, stop + 1):
-                    inputs[ids[number * chunk_size : (number + 1) * chunk_size]] = rows_of(chunks[number])
+                    inputs.index_copy_(0, ids[number * chunk_size : (number + 1) * chunk_size], rows_of(chunks[number]))
 
         in_threads(work, len(chunks) - 1, grain=1 if self.device.type == "cpu" else len(chunks))
         return inputs
 
-    def chunks(self, pairs: Any) -> tuple[list[Tensor], Tensor | None]:
+    def chunks(self, pairs: Any, size: int = 1) -> tuple[list[Tensor], Tensor | None]:
         """Check a caller's pairs [n, 2], and cut them into chunks on the device whose memory is bounded.
 
         On the CPU the pairs are also grouped by their first node, and the second result gives the caller's row of
-        each. Elsewhere they keep their order, and it is None.
+        each. Elsewhere they keep their order, and it is None. `size` is as in `cut_into_chunks`.
         """
         if self.device.type == "cpu":
             grouped, rows = group_pairs(self.links.checked_pairs(pairs), turn=not self.links.directed)
-            chunks = [torch.from_numpy(grouped[part]) for part in cut_into_chunks(self.links, grouped)]
+            chunks = [torch.from_numpy(grouped[part]) for part in cut_into_chunks(self.links, grouped, size)]
             return chunks or [torch.from_numpy(grouped)], torch.from_numpy(rows)
         ends = self._checked_on_device(pairs)
         if len(ends) * (self.graph.adjacency.longest + PAIR_COST) <= _DEVICE_CHUNK_COST:
@@ -183,7 +216,7 @@ class PairEncoder:
     def __call__(self, ends: Tensor) -> PairInputs:
         """Encode pairs [n, 2] of node numbers. A pair that is a link is encoded as if that link were hidden."""
         pairs = Pairs(self.graph, ends)
-        first_degree, second_degree = pairs.degrees
+        first_degree, second_degree = pairs.degrees.unbind()
         if self.links.directed:
             role_order = torch.ones_like(first_degree)
         elif self._side is not None:
@@ -194,7 +227,7 @@ class PairEncoder:
         return PairInputs(
             ends=pairs.ends,
             encoding=torch.stack(list(self._columns(pairs).values())).T,
-            degree_order=(first_degree - second_degree).sign().long(),
+            degree_order=(first_degree - second_degree).sign_(),
             role_order=role_order,
             owner=pairs.triangles.owner,
             sides=pairs.triangles.sides,

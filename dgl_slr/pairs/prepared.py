@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ from dgl_slr.graph.links import Links
 from dgl_slr.pairs import primitives
 from dgl_slr.pairs.primitives.rows import SparseRows
 from dgl_slr.pairs.settings import EncodingSettings
+
+T = TypeVar("T")
 
 
 class PreparedGraph:
@@ -44,6 +46,8 @@ class PreparedGraph:
         The link at each place of `adjacency`.
     degree : Tensor [nodes] of float32
         The number of each node's neighbours.
+    inverse_root : Tensor [nodes] of float32
+        One over the root of each node's degree, or 1 for a node without links.
     """
 
     def __init__(
@@ -67,9 +71,10 @@ class PreparedGraph:
         self.graph_of_node = np.arange(len(self.batch_sizes)).repeat(self.batch_sizes)
 
         start, neighbor, link = self.undirected.csr
-        self.adjacency = self.sparse_rows(start, neighbor)
+        self.adjacency = self.sparse_rows(start, neighbor, is_sorted=True)
         self.link_at = self.tensor(link)
         self.degree = self.floats(links.degree)
+        self.inverse_root = self.degree.clamp(min=1).rsqrt()
 
     @property
     def backend(self) -> ModuleType:
@@ -88,9 +93,9 @@ class PreparedGraph:
         """Pairs [n, 2] of valid node numbers, on the device."""
         return Pairs(self, ends if isinstance(ends, Tensor) else self.tensor(ends.astype(np.int64, copy=False)))
 
-    def sparse_rows(self, start: np.ndarray, column: np.ndarray) -> SparseRows:
+    def sparse_rows(self, start: np.ndarray, column: np.ndarray, is_sorted: bool = False) -> SparseRows:
         """CSR arrays on the device. Their columns are nodes."""
-        return SparseRows(self.tensor(start), self.tensor(column.view(np.int32)), self.links.num_nodes)
+        return SparseRows(self.tensor(start), self.tensor(column.view(np.int32)), self.links.num_nodes, is_sorted)
 
 
 class Triangles(NamedTuple):
@@ -99,6 +104,21 @@ class Triangles(NamedTuple):
     owner: Tensor  # [triangles] The pair that closes each.
     middle: Tensor  # [triangles] The node w.
     sides: Tensor  # [2, triangles] The links (u, w) and (w, v).
+
+
+class _kept(Generic[T]):
+    """`functools.cached_property` without its lock, for which all threads wait in turn before Python 3.12."""
+
+    def __init__(self, method: Callable[[Any], T]) -> None:
+        self._method = method
+        self.__doc__ = method.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = self._method(instance)
+        setattr(instance, self._method.__name__, value)
+        return value
 
 
 class Pairs:
@@ -115,15 +135,13 @@ class Pairs:
     def __init__(self, graph: PreparedGraph, ends: Tensor) -> None:
         self.graph = graph
         self.ends = ends.contiguous()
-        self._nodes = ends.T.flatten()
 
     def __len__(self) -> int:
-        return len(self.ends)
+        return self.ends.shape[0]
 
     def at_ends(self, values: Tensor) -> Tensor:
-        """From values [..., nodes] to those of each pair's first and second node, shape [..., 2, pairs]."""
-        rows = values.shape[:-1]
-        return values.gather(-1, self._nodes.expand(*rows, -1)).view(*rows, 2, len(self))
+        """From values [nodes] or [k, nodes] to those of each pair's two ends, shape [2, pairs] or [k, 2, pairs]."""
+        return self.graph.backend.at_ends(values, self.ends)
 
     def total(self, values: Tensor) -> Tensor:
         """From values [triangles] to their sum for each pair."""
@@ -133,21 +151,25 @@ class Pairs:
         """From values [nodes] to their sum over each pair's common neighbours."""
         return self.total(values.index_select(0, self.triangles.middle))
 
-    @cached_property
+    @_kept
     def _own_place(self) -> Tensor:
         return self.graph.backend.find(self.graph.adjacency, self.ends)
 
-    @cached_property
+    @_kept
+    def _has_link(self) -> Tensor:
+        return self._own_place >= 0
+
+    @_kept
     def is_link(self) -> Tensor:
         """1 for a pair that is linked in either direction, and 0 for any other, as float32 [pairs]."""
-        return (self._own_place >= 0).float()
+        return self._has_link.float()
 
-    @cached_property
+    @_kept
     def linked_rows(self) -> Tensor:
         """The rows of the pairs that are linked."""
-        return self.is_link.nonzero()[:, 0]
+        return self._has_link.nonzero()[:, 0]
 
-    @cached_property
+    @_kept
     def own_links(self) -> Tensor:
         """The link of each pair in `linked_rows`."""
         return self.graph.link_at[self._own_place[self.linked_rows]].long()
@@ -156,17 +178,17 @@ class Pairs:
         """From values [links] to that of each pair's own link, or 0 for a pair that has none."""
         return values.new_zeros(len(self)).index_copy_(0, self.linked_rows, values[self.own_links])
 
-    @cached_property
+    @_kept
     def degrees(self) -> Tensor:
         """The degrees of the two ends without the pair's own link, shape [2, pairs]."""
         return self.at_ends(self.graph.degree) - self.is_link
 
-    @cached_property
+    @_kept
     def lower_degree(self) -> Tensor:
         """The smaller of the two `degrees`."""
-        return torch.minimum(*self.degrees)
+        return self.degrees.amin(dim=0)
 
-    @cached_property
+    @_kept
     def triangles(self) -> Triangles:
         """The triangles that the pairs close."""
         graph = self.graph
@@ -175,7 +197,12 @@ class Pairs:
         sides = graph.link_at.index_select(0, torch.cat([shared.left, shared.right]))
         return Triangles(shared.owner, middle, sides.view(2, len(middle)))
 
-    @cached_property
+    @_kept
     def num_common(self) -> Tensor:
         """The number of each pair's common neighbours, as float32."""
         return self.total(self.graph.degree.new_ones(len(self.triangles.owner)))
+
+    @_kept
+    def three_steps(self) -> Tensor:
+        """The number of 3-step paths, and their sums by the root degrees and the degrees inside. Shape [3, pairs]."""
+        return self.graph.backend.three_step_sums(self.graph.adjacency, self.graph.inverse_root, self.ends)

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from dgl_slr._kernels import Array, in_threads, kernel, prefetch
+from dgl_slr._vectors import load, store, zeros
 from dgl_slr.graph.colors import refine
 from dgl_slr.graph.links import Links
 
@@ -25,6 +26,7 @@ _START_STEPS = 3
 _WAVE_FREQUENCY = 20  # So high that the starts of unlike nodes are unrelated.
 _FADE = 0.8
 _ROWS_AT_ONCE = 1024
+_VECTOR = 32  # A step sums this many columns at a time.
 
 
 class Spectrum(NamedTuple):
@@ -43,32 +45,35 @@ def _scaled_neighbor_sums(
     start: Array, neighbor: Array, scale: Array, row_of: Array, block: Array, first: int, stop: int, out: Array
 ) -> None:
     width = block.shape[1]
+    whole_vectors = width - width % _VECTOR
     last_place = len(neighbor) - 1
     for node in range(first, stop):
-        total = out[node]
-        for column in range(width):
-            total[column] = 0
-        for place in range(start[node], start[node + 1]):
-            ahead = row_of[neighbor[min(place + 8, last_place)]] * width
-            for column in range(0, min(width, 32), 8):
-                prefetch(block, ahead + column)
+        for column in range(0, whole_vectors, _VECTOR):
+            total = zeros(block, _VECTOR)
+            for place in range(start[node], start[node + 1]):
+                ahead = row_of[neighbor[min(place + 8, last_place)]] * width + column
+                for line in range(0, _VECTOR, 8):
+                    prefetch(block, ahead + line)
+                other = neighbor[place]
+                total += load(block, row_of[other] * width + column, _VECTOR) * (scale[other] * scale[node])
+            store(out, node * width + column, total)
+        for column in range(whole_vectors, width):
+            out[node, column] = 0
+        for place in range(start[node], start[node + 1] if whole_vectors < width else 0):
             other = neighbor[place]
-            row = block[row_of[other]]
-            weight = scale[other] * scale[node]
-            for column in range(width):
-                total[column] += weight * row[column]
+            for column in range(whole_vectors, width):
+                out[node, column] += block[row_of[other], column] * (scale[other] * scale[node])
 
 
-def _step(links: Links, scale: Array, block: Tensor, row_of: Array) -> Tensor:
+def _step(links: Links, scale: Array, block: Tensor, row_of: Array, out: Tensor) -> Tensor:
     """Multiply by the scaled adjacency matrix. Node u brings row `row_of[u]` of `block`."""
-    out = np.empty(block.shape)
 
     def work(first: int, stop: int) -> None:
-        _scaled_neighbor_sums(*links.rows, scale, row_of, block.numpy(), first, stop, out)
+        _scaled_neighbor_sums(*links.rows, scale, row_of, block.numpy(), first, stop, out.numpy())
 
     nodes_per_thread = 2**22 * links.num_nodes // (len(links) * block.shape[1])
     in_threads(work, links.num_nodes, nodes_per_thread)
-    return torch.from_numpy(out)
+    return out
 
 
 @cache
@@ -88,7 +93,7 @@ def _start(links: Links, num_vectors: int) -> Tensor:
 
 
 def _ritz_pairs(links: Links, block: Tensor, scale: Array) -> tuple[Tensor, Tensor]:
-    """Approximate eigenvalues and eigenvectors, from the start `block`.
+    """Approximate eigenvalues and eigenvectors, from the start `block`, which is overwritten.
 
     The steps would magnify rounding errors into directions that the start lacks, and those errors depend on
     node numbers. So nodes that are alike share one row, and a direction that is nearly spent is not restored.
@@ -97,15 +102,17 @@ def _ritz_pairs(links: Links, block: Tensor, scale: Array) -> tuple[Tensor, Tens
     first_alike = np.unique(colors, return_index=True)[1][colors]
     itself = np.arange(links.num_nodes)
     spent = 1e-4 * (32 / block.shape[1]) ** 4  # More vectors reach down to smaller eigenvalues.
+    other = torch.empty_like(block)  # The steps go back and forth between two blocks.
     for _ in range(_ROUNDS):
-        block = _step(links, scale, block, first_alike)
-        block = _step(links, scale, block, itself)
+        _step(links, scale, block, first_alike, out=other)
+        _step(links, scale, other, itself, out=block)
         sizes, axes = torch.linalg.eigh(block.T @ block)
         floor = spent * sizes[-1].clamp(min=1e-30)
-        block = block @ (axes * (sizes.clamp(min=0) + floor).rsqrt())
-    block = block.index_select(0, torch.from_numpy(first_alike))
-    values, axes = torch.linalg.eigh(block.T @ _step(links, scale, block, itself))
-    return values, block @ axes
+        torch.mm(block, axes * (sizes.clamp(min=0) + floor).rsqrt(), out=other)
+        block, other = other, block
+    torch.index_select(block, 0, torch.from_numpy(first_alike), out=other)
+    values, axes = torch.linalg.eigh(other.T @ _step(links, scale, other, itself, out=block))
+    return values, torch.mm(other, axes, out=block)
 
 
 @torch.no_grad()

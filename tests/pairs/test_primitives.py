@@ -11,6 +11,7 @@ from helpers import hub_graph, karate, links_of
 
 from dgl_slr.pairs.primitives import compiled, tensors
 from dgl_slr.pairs.primitives.rows import SparseRows
+from dgl_slr.pairs.primitives.walks import WalkTable, codes_of
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 GRAPHS = {"karate": karate(), "hub": hub_graph(), "pieces": nx.gnm_random_graph(40, 30, seed=1)}
@@ -25,15 +26,20 @@ def run(request, monkeypatch):
         monkeypatch.setattr(tensors, "MAX_ENTRIES", 997)
 
     def convert(value):
+        if isinstance(value, int):
+            return value
+        if isinstance(value, WalkTable):
+            return WalkTable(*map(convert, value))
         if not sp.issparse(value):
             return torch.as_tensor(value, device=device)
-        return SparseRows(
-            convert(value.indptr.astype(np.int64)), convert(value.indices.astype(np.int32)), value.shape[1]
-        )
+        start, column = convert(value.indptr.astype(np.int64)), convert(value.indices.astype(np.int32))
+        return SparseRows(start, column, value.shape[1], is_sorted=bool(value.has_sorted_indices))
 
     def run(name, *arguments):
         converted = {id(value): convert(value) for value in arguments}
         result = getattr(backend, name)(*(converted[id(value)] for value in arguments))
+        if isinstance(result, WalkTable):
+            return as_dense(result.to("cpu"))
         return result.cpu().numpy() if isinstance(result, torch.Tensor) else [part.cpu().numpy() for part in result]
 
     return run
@@ -49,6 +55,13 @@ def unsorted_rows(seed, density):
 
 def with_values(matrix, values):
     return sp.csr_array((values, matrix.indices.copy(), matrix.indptr), shape=matrix.shape).toarray()
+
+
+def as_dense(table):
+    """The values [4, sources, nodes] of a table of walks."""
+    start, column = table.rows.arrays
+    pattern = sp.csr_array((np.ones(len(column)), column, start), shape=(len(start) - 1, table.rows.num_columns))
+    return np.stack([with_values(pattern, step) for step in table.values(torch.arange(len(column))).numpy().T])
 
 
 PAIRS = np.random.default_rng(0).integers(30, size=(400, 2))
@@ -80,7 +93,8 @@ def test_entries_within(run):
     rows, sets = unsorted_rows(0, 0.3), unsorted_rows(1, 0.2)
     rows = sp.csr_array(sp.triu(rows, 1))
     members = with_values(sets, np.ones(sets.nnz))
-    assert np.array_equal(run("entries_within", rows, sets), np.einsum("si,ij,sj->s", members, rows.toarray(), members))
+    found = run("entries_within", rows, np.arange(30).repeat(np.diff(sets.indptr)), sets.indices.astype(np.int32), 30)
+    assert np.array_equal(found, np.einsum("si,ij,sj->s", members, rows.toarray(), members))
 
 
 @pytest.mark.parametrize("grouped", [True, False], ids=["spread", "searched"])
@@ -100,13 +114,61 @@ def test_three_step_sums(run, name, grouped):
     assert np.allclose(run("three_step_sums", links_of(graph).matrix, weight, pairs).T, expected, atol=1e-5)
 
 
-def test_sparse_products(run):
-    rows = unsorted_rows(0, 0.4)
+def test_pairs_that_end_at_a_hub(run):
+    """The compiled back end does not scan such a row."""
+    graph = nx.gnm_random_graph(700, 700, seed=0)
+    graph.add_edges_from((hub, node) for hub in (0, 1) for node in range(hub + 1, 700, hub + 1))
+    matrix = links_of(graph).matrix
+    pairs = np.array([(node, hub) for node in range(2, 700, 5) for hub in (0, 1, node + 1)])
+    u, v = pairs.T
+    owner, in_left, in_right = run("intersect", matrix, matrix, pairs)
+    assert np.array_equal(np.bincount(owner, minlength=len(pairs)), (matrix @ matrix)[u, v])
+    assert np.array_equal(matrix.indices[in_left], matrix.indices[in_right])
+    degree = matrix.sum(axis=1)
+    paths = (matrix[u] @ matrix * matrix[v]).sum(axis=1) - matrix[u, v] * (degree[u] + degree[v] - 1)
+    assert np.array_equal(run("three_step_sums", matrix, np.ones(700, np.float32), pairs), [paths] * 3)
+
+
+@pytest.mark.parametrize("resolution", [4, 64])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_walk_table(run, name, resolution):
+    graph = GRAPHS[name]
+    walks = [(node, -1) for node in list(graph)[::3]] + list(graph.edges)[::9]
+    expected = np.zeros((4, len(walks), len(graph)))
+    for row, (source, hidden) in enumerate(walks):
+        adjacency = nx.to_numpy_array(graph, range(len(graph)), dtype=np.int64, weight=None)
+        if hidden >= 0:
+            adjacency[source, hidden] = adjacency[hidden, source] = 0
+        degree = np.maximum(adjacency.sum(axis=1), 1)
+        mass = np.eye(len(graph), dtype=np.int64)[source] << 40
+        for step in range(5):
+            share = mass // degree
+            mass = np.where(share >= 2**37 // resolution, share, 0) @ adjacency
+            if step:
+                mass[mass < 2**40 // resolution] = 0
+                expected[step - 1, row] = mass / 2**40 / np.sqrt(degree)
+    sources, hidden = np.array(walks).T.copy()
+    assert np.allclose(run("walk_table", links_of(graph).matrix, sources, hidden, resolution), expected, rtol=2e-4)
+
+
+@pytest.mark.parametrize("pairs", [PAIRS, PAIRS * [0, 1]], ids=["scattered", "one long run"])
+def test_walk_products(run, pairs):
+    rows = unsorted_rows(0, 0.6)
     values = np.random.default_rng(0).random((rows.nnz, 4), np.float32)
     dense = [with_values(rows, column) for column in values.T]
     products = [dense[row // 2] @ dense[(row + 1) // 2].T for row in range(7)]
-    expected = [((product + product.T) / 2)[tuple(PAIRS.T)] for product in products]
-    assert np.allclose(run("sparse_products", rows, values, PAIRS), expected, atol=1e-5)
+    expected = [((product + product.T) / 2)[tuple(pairs.T)] for product in products]
+    assert np.allclose(
+        run("walk_products", WalkTable(rows, codes_of(torch.tensor(values))), pairs), expected, rtol=2e-4
+    )
+
+
+def test_at_ends_and_elementwise(run):
+    values = np.random.default_rng(0).random((3, 30), np.float32)
+    assert np.array_equal(run("at_ends", values, PAIRS), values[:, PAIRS.T])
+    assert np.array_equal(run("at_ends", values[0] > 0.5, PAIRS), values[0, PAIRS.T] > 0.5)
+    assert np.allclose(run("log_", values.copy()), np.log(values))
+    assert np.allclose(run("sqrt_", values.copy()), np.sqrt(values))
 
 
 @pytest.mark.parametrize("num_groups", [1, 3])

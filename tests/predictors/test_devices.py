@@ -83,7 +83,7 @@ def test_a_graph_that_does_not_fit_on_the_device_is_handled_on_the_host(monkeypa
         raise torch.cuda.OutOfMemoryError
 
     expected = slr.SLR(steps=3, views=2, device="cpu").fit(karate()).predict(PAIRS)
-    monkeypatch.setattr("dgl_slr.pairs.primitives.tensors.sparse_products", out_of_memory)
+    monkeypatch.setattr("dgl_slr.pairs.primitives.tensors.walk_products", out_of_memory)
     with pretended_device(monkeypatch), pytest.warns(slr.Notice, match="does not fit in the memory of meta"):
         scores = slr.SLR(steps=3, views=2).fit(karate()).predict(PAIRS)
     assert np.allclose(scores, expected, atol=1e-3)

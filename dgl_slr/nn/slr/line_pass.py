@@ -18,11 +18,10 @@ _LINKS_AT_ONCE_ELSEWHERE = 2**21
 
 
 class Hidden(NamedTuple):
-    """What the pass has made of a graph, or of each graph of a batch."""
+    """What the pass has made of the nodes and of the whole graph, or of each graph of a batch."""
 
     node_inputs: Tensor  # [nodes, node columns] Standardised.
     nodes: Tensor  # [nodes, hidden]
-    links: Tensor  # [links, hidden]
     summary: Tensor  # [graphs, SUMMARY_FEATS]
 
 
@@ -69,9 +68,11 @@ class LinePass(nn.Module):
         The width of the states.
     num_layers : int
         The rounds of message passing.
+    in_feats : int
+        The width of the caller's own inputs for the nodes, or 0 if there are none.
     """
 
-    def __init__(self, node_feats: int, link_feats: int, hidden_feats: int, num_layers: int) -> None:
+    def __init__(self, node_feats: int, link_feats: int, hidden_feats: int, num_layers: int, in_feats: int = 0) -> None:
         super().__init__()
         self.standardize_nodes = Standardize(node_feats)
         self.standardize_links = Standardize(link_feats)
@@ -90,8 +91,10 @@ class LinePass(nn.Module):
         self.summary_of_nodes = nn.Linear(hidden_feats, SUMMARY_FEATS, bias=False)
         self.summary_of_links = nn.Linear(2 * hidden_feats * (num_layers + 1), SUMMARY_FEATS, bias=False)
         self.summary_out = nn.Sequential(nn.SiLU(), nn.Linear(SUMMARY_FEATS, SUMMARY_FEATS), nn.SiLU())
+        self.given_in = nn.Linear(in_feats, hidden_feats, bias=False) if in_feats else None
 
-    def forward(self, graph: GraphInputs) -> Hidden:
+    def forward(self, graph: GraphInputs, x: Tensor | None = None) -> tuple[Hidden, Tensor]:
+        """The second result is the links' states [links, hidden]. `x` [nodes, in_feats] holds the caller's inputs."""
         incidence = graph.incidence
         inputs = self.standardize_nodes(graph.nodes)
         degree = incidence.degree[:, None].to(inputs.dtype)
@@ -106,35 +109,47 @@ class LinePass(nn.Module):
             graph_means.append(torch.cat([pooling.over_links(sums), pooling.over_nodes(means)], dim=1))
             return means
 
-        nodes = self.node_in(inputs)
+        def messages_of(layer: int, links: Tensor) -> Tensor:
+            messages = self.around[layer](look_around(links))
+            return messages.add_(pooling.to_nodes(self.overall[layer](graph_means[-1])))
+
         # Standardising the weights in place of the inputs spares a copy of the largest tensor.
         weight = self.link_in.weight * self.standardize_links.scale
         shift = linear(self.standardize_links.mean, weight)
-        links = _update_links(incidence, nodes - shift / 2, graph.links.to(weight.dtype), weight, residual=False)
-        for layer in range(len(self.own)):
-            messages = self.around[layer](look_around(links))
-            messages = messages + pooling.to_nodes(self.overall[layer](graph_means[-1]))
-            links = _update_links(incidence, messages, links, self.own[layer].get_parameter("weight"), residual=True)
+        links = graph.links_times(weight)
+        nodes = self.node_in(inputs)
+        if self.given_in is not None and x is not None:
+            nodes = nodes + self.given_in(x.to(nodes.dtype))
+        links = _update_links(incidence, nodes - shift / 2, links, weight=None)
+        for layer, own in enumerate(self.own):
+            links = _update_links(incidence, messages_of(layer, links), links, own.get_parameter("weight"))
 
-        nodes = self.node_out(torch.cat([nodes, look_around(links)], dim=1))
-        nodes = silu(nodes + pooling.to_nodes(self.overall[-1](graph_means[-1])))
+        of_own, of_links = self.node_out.weight.chunk(2, dim=1)
+        nodes = linear(nodes, of_own, self.node_out.bias).addmm_(look_around(links), of_links.T)
+        nodes = silu(nodes.add_(pooling.to_nodes(self.overall[-1](graph_means[-1]))), inplace=True)
         summary = (
             self.summary_of_inputs(pooling.over_nodes(inputs))
             + self.summary_of_nodes(pooling.over_nodes(nodes))
             + self.summary_of_links(torch.cat(graph_means, dim=1))
         )
-        return Hidden(inputs, nodes, links, self.summary_out(summary))
+        return Hidden(inputs, nodes, self.summary_out(summary)), links
 
 
-def _update_links(incidence: Incidence, messages: Tensor, links: Tensor, weight: Tensor, residual: bool) -> Tensor:
-    """relu(messages[u] + messages[v] + weight @ row) for each link (u, v). If `residual`, it is added to the row."""
+def _update_links(incidence: Incidence, messages: Tensor, links: Tensor, weight: Tensor | None) -> Tensor:
+    """With m = messages[u] + messages[v], the state h of each link (u, v) becomes h + relu(m + weight @ h).
+
+    Without a weight it becomes relu(m + h). Without gradients, `links` is overwritten.
+    """
+
+    def updated(states: Tensor, from_ends: Tensor) -> Tensor:
+        if weight is None:
+            return from_ends.add_(states).relu_()
+        return states + from_ends.addmm_(states, weight.T).relu_()
+
     if torch.is_grad_enabled():
-        change = incidence.to_links(messages).addmm_(links, weight.T).relu_()
-        return links + change if residual else change
-
-    out = links if residual else links.new_zeros(len(links), len(weight))
+        return updated(links, incidence.to_links(messages))
     size = _LINKS_AT_ONCE.get(links.device.type, _LINKS_AT_ONCE_ELSEWHERE)
     for first in range(0, len(links), size):
         rows = slice(first, first + size)
-        out[rows] += embedding_bag(incidence.ends[rows], messages, mode="sum").addmm_(links[rows], weight.T).relu_()
-    return out
+        links[rows] = updated(links[rows], embedding_bag(incidence.ends[rows], messages, mode="sum"))
+    return links

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +18,16 @@ from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.graph.edges import DGLGraph, as_links
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.network import Network
+from dgl_slr.nn.slr.fused import FusedReadout
 from dgl_slr.nn.slr.line_pass import LinePass
 from dgl_slr.nn.slr.readout import Readout, States
 from dgl_slr.nn.slr.standardize import Standardize
 from dgl_slr.nn.slr.weights import SHIPPED, read_weights
 from dgl_slr.pairs.blocks import blocks_for
-from dgl_slr.pairs.encoder import GraphInputs, InputNames, PairEncoder, input_names
+from dgl_slr.pairs.encoder import GraphInputs, InputNames, PairEncoder, PairInputs, input_names
 from dgl_slr.pairs.settings import EncodingSettings
+
+FUSED_CHUNK_SIZE = 4  # The fused readout needs so little memory for a pair that its chunks can be this much larger.
 
 # The tensors whose last axis runs over the input columns of nodes, of links or of pairs.
 _INPUT_OF = {
@@ -47,6 +51,7 @@ class Encoded(NamedTuple):
 
     encoder: PairEncoder
     states: States
+    fused: FusedReadout | None = None  # Only for a caller whose weights will not change.
 
 
 class SLRNet(nn.Module):
@@ -62,6 +67,8 @@ class SLRNet(nn.Module):
         The width of the links' states. The head's two layers are twice as wide and as wide.
     num_layers : int, default 2
         Rounds of message passing between links.
+    in_feats : int, default 0
+        The width of `x`, node inputs that get gradients, such as learned embeddings. With 0 there are none.
     node_features : bool, default False
         Whether graphs come with node features, of any width. Their leading columns should matter most.
     kind : GraphKind, optional
@@ -87,6 +94,7 @@ class SLRNet(nn.Module):
         hidden_feats: int = 32,
         num_layers: int = 2,
         *,
+        in_feats: int = 0,
         node_features: bool = False,
         kind: GraphKind | None = None,
         blocks: Sequence[str] | None = None,
@@ -95,18 +103,21 @@ class SLRNet(nn.Module):
         super().__init__()
         self.hidden_feats = whole_number("hidden_feats", hidden_feats)
         self.num_layers = whole_number("num_layers", num_layers, 0)
+        self.in_feats = whole_number("in_feats", in_feats, 0)
         self.node_features = node_features
         self.kind = kind or GraphKind()
         self.blocks = blocks_for(self.kind, node_features) if blocks is None else tuple(blocks)
         self.settings = settings
         self.inputs = input_names(self.blocks)
-        self.line_pass = LinePass(len(self.inputs.nodes), len(self.inputs.links), self.hidden_feats, self.num_layers)
+        self.line_pass = LinePass(
+            len(self.inputs.nodes), len(self.inputs.links), self.hidden_feats, self.num_layers, self.in_feats
+        )
         self.readout = Readout(len(self.inputs.nodes), len(self.inputs.pairs), self.hidden_feats)
         self._silence_summary()
 
     @classmethod
     def pretrained(
-        cls, path: PathLike = SHIPPED, *, node_features: bool = False, kind: GraphKind | None = None
+        cls, path: PathLike = SHIPPED, *, in_feats: int = 0, node_features: bool = False, kind: GraphKind | None = None
     ) -> SLRNet:
         """A network with pre-trained weights, ready to score any graph.
 
@@ -116,9 +127,9 @@ class SLRNet(nn.Module):
         ----------
         path : str or path, optional
             A file that `python -m dgl_slr.pretraining` wrote. By default, the weights that ship with the package.
-        node_features, kind
-            As in the constructor. Sides and directions are pre-trained. The weights of node features, link weights
-            and times start at zero, so these count only after further training.
+        in_feats, node_features, kind
+            As in the constructor. Sides and directions are pre-trained. The weights of `x`, node features, link
+            weights and times start at zero, so these count only after further training.
 
         Returns
         -------
@@ -136,7 +147,9 @@ class SLRNet(nn.Module):
         """
         weights = read_weights(path)
         with torch.random.fork_rng([]):  # The random weights are replaced, and must not move the caller's generator.
-            net = cls(weights.hidden_feats, weights.num_layers, node_features=node_features, kind=kind)
+            net = cls(
+                weights.hidden_feats, weights.num_layers, in_feats=in_feats, node_features=node_features, kind=kind
+            )
         net.load_by_name(weights.tensors, weights.inputs)
         return net
 
@@ -195,7 +208,7 @@ class SLRNet(nn.Module):
         graph : DGLGraph
             One graph or a batch, taken as undirected. It may stay on the CPU while the network is on a GPU.
         feat : Tensor [nodes, d], optional
-            Fixed node features. They get no gradient.
+            Fixed node features. They get no gradient; for inputs that do, see `x` in `encode`.
 
         Returns
         -------
@@ -227,7 +240,7 @@ class SLRNet(nn.Module):
                 batch_sizes=graph.batch_num_nodes().cpu().numpy() if is_batch else None,
             )
 
-    def encode(self, graph: DGLGraph | PairEncoder, feat: Any = None) -> Encoded:
+    def encode(self, graph: DGLGraph | PairEncoder, feat: Any = None, *, x: Tensor | None = None) -> Encoded:
         """Pass over the line graph once.
 
         Parameters
@@ -236,6 +249,9 @@ class SLRNet(nn.Module):
             A graph, or the result of `prepare`.
         feat : Tensor [nodes, d], optional
             As in `prepare`.
+        x : Tensor [nodes, in_feats], optional
+            Node inputs that get gradients, on the network's device. Scores then depend on these too, and no longer
+            on the structure alone.
 
         Returns
         -------
@@ -246,11 +262,24 @@ class SLRNet(nn.Module):
         --------
         >>> import dgl_slr as slr
         >>> encoded = SLRNet().encode(slr.as_network([(0, 1), (1, 2)]).graph)
+        >>> table = torch.nn.Embedding(3, 8)
+        >>> encoded = SLRNet(in_feats=8).encode(slr.as_network([(0, 1), (1, 2)]).graph, x=table.weight)
         """
+        encoder = graph if isinstance(graph, PairEncoder) else self.prepare(graph, feat)
+        self._check_x(x, encoder.links.num_nodes)
         with self._own_precision():
-            if isinstance(graph, PairEncoder):
-                return Encoded(graph, self._states(graph.kept_graph_inputs))
-            return self._encode_once(self.prepare(graph, feat))
+            inputs = encoder.kept_graph_inputs if encoder is graph else encoder.graph_inputs()
+            return Encoded(encoder, self._states(inputs, x))
+
+    def _check_x(self, x: Tensor | None, num_nodes: int) -> None:
+        if not self.in_feats:
+            if x is not None:
+                raise InputError("x was given, but this SLRNet has in_feats=0; set in_feats to the width of x")
+        elif not isinstance(x, Tensor) or x.shape != (num_nodes, self.in_feats):
+            given = f"shape {list(x.shape)}" if isinstance(x, Tensor) else type(x).__name__
+            raise InputError(
+                f"x must be a tensor of shape [{num_nodes}, {self.in_feats}], for nodes and in_feats; got {given}"
+            )
 
     def decode(self, encoded: Encoded, pairs: Tensor | np.ndarray) -> Tensor:
         """Score pairs against an encoded graph.
@@ -274,24 +303,60 @@ class SLRNet(nn.Module):
         >>> net.decode(net.encode(slr.as_network([(0, 1), (1, 2)]).graph), [[0, 2]]).shape
         torch.Size([1])
         """
-        chunks, rows = encoded.encoder.chunks(pairs)
-        needs_gradients = torch.is_grad_enabled()
+        fused = self._fused(encoded.states)
+        if fused is None:
+            return self._in_chunks(encoded.encoder, pairs, partial(self.readout, encoded.states))
+        return self._in_chunks(encoded.encoder, pairs, fused, FUSED_CHUNK_SIZE)
 
-        def work(first: int, stop: int) -> list[Tensor]:
-            with torch.set_grad_enabled(needs_gradients):  # Each thread has its own mode.
-                return [self._score(encoded, chunk) for chunk in chunks[first:stop]]
+    def embed(self, encoded: Encoded, pairs: Tensor | np.ndarray) -> Tensor:
+        """Give each pair its structural representation, which is the last hidden layer before its logit.
 
-        uses_threads = encoded.encoder.device.type == "cpu" and not needs_gradients
-        parts = in_threads(work, len(chunks), grain=1 if uses_threads else len(chunks))
-        logits = torch.cat([chunk for part in parts for chunk in part])
-        return logits if rows is None else torch.empty_like(logits).index_copy(0, rows, logits)
-
-    def forward(self, graph: DGLGraph | PairEncoder, pairs: Tensor | np.ndarray, feat: Any = None) -> Tensor:
-        """Encode a graph and score some pairs: `decode(encode(graph, feat), pairs)`.
+        Two pairs that a symmetry of the graph maps onto each other get the same row, unless `feat` or `x` tells
+        them apart. A pair that is a link is described as if that link were hidden.
 
         Parameters
         ----------
-        graph, feat
+        encoded, pairs
+            As in `decode`.
+
+        Returns
+        -------
+        Tensor [n, hidden_feats]
+            On the network's device.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> net = SLRNet.pretrained()
+        >>> net.embed(net.encode(slr.as_network([(0, 1), (1, 2), (2, 3)]).graph), [[0, 2], [1, 3]]).shape
+        torch.Size([2, 32])
+        """
+        return self._in_chunks(encoded.encoder, pairs, partial(self.readout.embed, encoded.states))
+
+    def _in_chunks(
+        self, encoder: PairEncoder, pairs: Any, read: Callable[[PairInputs], Tensor], chunk_size: int = 1
+    ) -> Tensor:
+        """Encode a caller's pairs chunk by chunk, and return what `read` makes of them, in the caller's order."""
+        chunks, rows = encoder.chunks(pairs, chunk_size)
+        needs_gradients = torch.is_grad_enabled()
+
+        def work(first: int, stop: int) -> list[Tensor]:
+            with torch.set_grad_enabled(needs_gradients), self._own_precision():  # Each thread has its own modes.
+                return [read(encoder(chunk)) for chunk in chunks[first:stop]]
+
+        uses_threads = encoder.device.type == "cpu" and not needs_gradients
+        parts = in_threads(work, len(chunks), grain=1 if uses_threads else len(chunks))
+        results = torch.cat([chunk for part in parts for chunk in part])
+        return results if rows is None else torch.empty_like(results).index_copy(0, rows, results)
+
+    def forward(
+        self, graph: DGLGraph | PairEncoder, pairs: Tensor | np.ndarray, feat: Any = None, *, x: Tensor | None = None
+    ) -> Tensor:
+        """Encode a graph and score some pairs: `decode(encode(graph, feat, x=x), pairs)`.
+
+        Parameters
+        ----------
+        graph, feat, x
             As in `encode`.
         pairs : Tensor or array [n, 2]
             As in `decode`.
@@ -307,7 +372,7 @@ class SLRNet(nn.Module):
         >>> SLRNet()(slr.as_network([(0, 1), (1, 2)]).graph, torch.tensor([[0, 2]])).shape
         torch.Size([1])
         """
-        return self.decode(self.encode(graph, feat), pairs)
+        return self.decode(self.encode(graph, feat, x=x), pairs)
 
     # What the predictor and the training call.
 
@@ -319,8 +384,14 @@ class SLRNet(nn.Module):
         """Those of the inputs of nodes, of links and of pairs."""
         return self.line_pass.standardize_nodes, self.line_pass.standardize_links, self.readout.head.standardize
 
-    def _states(self, graph: GraphInputs) -> States:
-        return self.readout.states(self.line_pass(graph), graph, has_roles=self.kind.directed or self.kind.bipartite)
+    def _states(self, graph: GraphInputs, x: Tensor | None = None) -> States:
+        hidden, links = self.line_pass(graph, x)
+        sides = self.readout.side(links)
+        del links  # This is the largest tensor, and the next largest is about to be made.
+        return self.readout.states(hidden, sides, graph, has_roles=self.kind.directed or self.kind.bipartite)
+
+    def _fused(self, states: States) -> FusedReadout | None:
+        return FusedReadout(self.readout, states) if FusedReadout.applies(self.readout, states) else None
 
     def _own_precision(self) -> AbstractContextManager[Any]:
         """Turn off a caller's autocast. Counts of paths and sums over a graph need more than half precision."""
@@ -328,10 +399,12 @@ class SLRNet(nn.Module):
         return torch.autocast(device_type, enabled=False) if device_type in ("cpu", "cuda") else nullcontext()
 
     def _encode_once(self, encoder: PairEncoder) -> Encoded:
-        """Like `encode`, without keeping the inputs of the nodes and links."""
-        return Encoded(encoder, self._states(encoder.graph_inputs()))
+        """Like `encode`, without keeping the inputs of the nodes and links, for weights that will not change."""
+        states = self._states(encoder.graph_inputs())
+        return Encoded(encoder, states, self._fused(states))
 
     def _score(self, encoded: Encoded, ends: Tensor) -> Tensor:
         """The logits of one chunk of valid pairs that are on the device."""
         with self._own_precision():
-            return self.readout(encoded.states, encoded.encoder(ends))
+            pairs = encoded.encoder(ends)
+            return self.readout(encoded.states, pairs) if encoded.fused is None else encoded.fused(pairs)

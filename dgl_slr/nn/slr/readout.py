@@ -6,24 +6,30 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, linear, silu
+from torch.nn.functional import linear, silu
 
 from dgl_slr.nn.slr.line_pass import SUMMARY_FEATS, Hidden
 from dgl_slr.nn.slr.standardize import Standardize
 from dgl_slr.pairs.encoder import GraphInputs, PairInputs
 
-_PRODUCT_FEATS = 16  # The width of the products of a pair's two ends, and of a triangle's two sides.
+PRODUCT_FEATS = 16  # The width of the products of a pair's two ends, and of a triangle's two sides.
 
 
 class States(NamedTuple):
     """What the pairs read of a graph. Whatever is linear in a pair's ends has been worked out for each node."""
 
-    summands: Tensor  # [3 nodes, 2 hidden] A node's part if its degree is the lower, equal or the higher.
-    role_summands: Tensor | None  # [nodes, 2 hidden] Added for the source, and subtracted for the target.
+    summands: Tensor  # [nodes, 2 or 3, 2 hidden] A node's part in the sum of two ends, and in each difference.
     factors: Tensor  # [nodes, 16] Multiplied for the two ends.
     sides: Tensor  # [links, 16] Multiplied for the two sides of a triangle.
     modulation: Tensor  # [graphs, modulation] What each graph's summary does to the head.
     graph_of_node: Tensor  # [nodes]
+
+    def orders(self, pairs: PairInputs) -> list[Tensor]:
+        """The sign [pairs] of each difference that the summands hold."""
+        if self.summands.shape[1] == 2:
+            return [pairs.degree_order]
+        role_order = torch.zeros_like(pairs.degree_order) if pairs.role_order is None else pairs.role_order
+        return [pairs.degree_order, role_order]
 
 
 class Head(nn.Module):
@@ -44,17 +50,20 @@ class Head(nn.Module):
 
     def forward(self, read: Tensor, encoding: Tensor, modulation: Tensor) -> Tensor:
         """`read` [pairs, 2 hidden] is overwritten. `modulation` has a row for each pair, or one for all."""
-        first_scale, first_shift, second_scale, second_shift, out_change, bias = modulation.split(
-            self.modulation_sizes, dim=1
-        )
+        *_, out_change, bias = modulation.split(self.modulation_sizes, dim=1)
         encoding = self.standardize(encoding)
-        first_scale = 1 + first_scale
-        first = read.addmm_(encoding, self.encoding.weight.T).mul_(first_scale)
-        first = silu(first.add_(first_shift + first_scale * self.encoding.bias), inplace=True)
-        second = silu(self.hidden(first).mul_(1 + second_scale).add_(second_shift), inplace=True)
+        second = self.last_layer(read, encoding, modulation)
         out_weight = self.out.weight + out_change
         logits = second @ out_weight[0] if len(modulation) == 1 else (second * out_weight).sum(dim=1)
         return (logits + (self.out.bias + bias[:, 0])).addmv_(encoding, self.direct.weight[0])
+
+    def last_layer(self, read: Tensor, standardized: Tensor, modulation: Tensor) -> Tensor:
+        """The second hidden layer [pairs, hidden]. The arguments are those of `forward`, but after `standardize`."""
+        first_scale, first_shift, second_scale, second_shift, _, _ = modulation.split(self.modulation_sizes, dim=1)
+        first_scale = 1 + first_scale
+        first = read.addmm_(standardized, self.encoding.weight.T).mul_(first_scale)
+        first = silu(first.add_(first_shift + first_scale * self.encoding.bias), inplace=True)
+        return silu(self.hidden(first).mul_(1 + second_scale).add_(second_shift), inplace=True)
 
 
 class Readout(nn.Module):
@@ -68,22 +77,22 @@ class Readout(nn.Module):
         super().__init__()
         self.end_inputs = nn.Linear(node_feats, 3 * 2 * hidden_feats, bias=False)
         self.end_states = nn.Linear(hidden_feats, 3 * 2 * hidden_feats, bias=False)
-        self.factor = nn.Linear(hidden_feats, _PRODUCT_FEATS)
-        self.side = nn.Linear(hidden_feats, _PRODUCT_FEATS)
-        self.products = nn.Linear(2 * _PRODUCT_FEATS, 2 * hidden_feats, bias=False)
+        self.factor = nn.Linear(hidden_feats, PRODUCT_FEATS)
+        self.side = nn.Linear(hidden_feats, PRODUCT_FEATS)
+        self.products = nn.Linear(2 * PRODUCT_FEATS, 2 * hidden_feats, bias=False)
         self.head = Head(pair_feats, hidden_feats)
         self.modulate = nn.Linear(SUMMARY_FEATS, sum(self.head.modulation_sizes))
 
-    def states(self, hidden: Hidden, graph: GraphInputs, has_roles: bool) -> States:
-        """The work that depends on the graph alone."""
-        nodes = torch.cat([hidden.node_inputs, hidden.nodes], dim=1)
-        of_sum, by_degree, by_role = torch.cat([self.end_inputs.weight, self.end_states.weight], dim=1).chunk(3)
-        summands = linear(nodes, torch.cat([of_sum - by_degree, of_sum, of_sum + by_degree]))
+    def states(self, hidden: Hidden, sides: Tensor, graph: GraphInputs, has_roles: bool) -> States:
+        """The work that depends on the graph alone. `sides` is what `side` makes of the links' states."""
+        width = self.products.out_features
+        rows = slice((3 if has_roles else 2) * width)
+        summands = linear(hidden.node_inputs, self.end_inputs.weight[rows])
+        summands.addmm_(hidden.nodes, self.end_states.weight[rows].T)
         return States(
-            summands=summands.view(-1, len(of_sum)),
-            role_summands=linear(nodes, by_role) if has_roles else None,
+            summands=summands.unflatten(1, (-1, width)),
             factors=self.factor(hidden.nodes),
-            sides=self.side(hidden.links),
+            sides=sides,
             modulation=self.modulate(hidden.summary),
             graph_of_node=graph.graph_of_node,
         )
@@ -91,11 +100,11 @@ class Readout(nn.Module):
     def read(self, states: States, pairs: PairInputs) -> Tensor:
         """What each pair reads of the graph, shape [pairs, 2 hidden]."""
         u, v = pairs.ends.T.contiguous()
-        summand_rows = torch.stack([3 * u + 1 + pairs.degree_order, 3 * v + 1 - pairs.degree_order], dim=1)
-        read = _sum_of_rows(states.summands, summand_rows)
-        if states.role_summands is not None and pairs.role_order is not None:
-            difference = states.role_summands.index_select(0, u) - states.role_summands.index_select(0, v)
-            read += difference * pairs.role_order[:, None]
+        of_first = states.summands.index_select(0, u).unbind(1)
+        of_second = states.summands.index_select(0, v).unbind(1)
+        read = of_first[0] + of_second[0]
+        for part, order in enumerate(states.orders(pairs), start=1):
+            read.addcmul_(of_first[part] - of_second[part], order[:, None])
 
         ends = states.factors.index_select(0, u) * states.factors.index_select(0, v)
         first_side, second_side = (states.sides.index_select(0, links) for links in pairs.sides)
@@ -108,11 +117,12 @@ class Readout(nn.Module):
 
     def forward(self, states: States, pairs: PairInputs) -> Tensor:
         """The logits [pairs]."""
-        modulation = states.modulation
-        if len(modulation) > 1:
-            # A pair that spans two graphs of a batch takes the earlier one's summary, whichever end comes first.
-            modulation = modulation.index_select(0, states.graph_of_node[pairs.ends.amin(dim=1)])
-        return self.head(self.read(states, pairs), pairs.encoding, modulation)
+        return self.head(self.read(states, pairs), pairs.encoding, _modulation_of(states, pairs))
+
+    def embed(self, states: States, pairs: PairInputs) -> Tensor:
+        """The head's last hidden layer [pairs, hidden]."""
+        standardized = self.head.standardize(pairs.encoding)
+        return self.head.last_layer(self.read(states, pairs), standardized, _modulation_of(states, pairs))
 
     @staticmethod
     def end_columns(first: Tensor, second: Tensor, degree_order: Tensor, role_order: Tensor) -> Tensor:
@@ -126,8 +136,9 @@ class Readout(nn.Module):
         self.end_inputs.weight += torch.cat(change.chunk(3, dim=1))
 
 
-def _sum_of_rows(table: Tensor, rows: Tensor) -> Tensor:
-    """For each line of `rows` [n, 2], the sum of those two rows of `table`."""
-    if table.requires_grad:  # The backward pass of `embedding_bag` sorts, and is slower.
-        return table.index_select(0, rows[:, 0]) + table.index_select(0, rows[:, 1])
-    return embedding_bag(rows, table, mode="sum")
+def _modulation_of(states: States, pairs: PairInputs) -> Tensor:
+    """A row for each pair, or one for all."""
+    if len(states.modulation) == 1:
+        return states.modulation
+    # A pair that spans two graphs of a batch takes the earlier one's summary, whichever end comes first.
+    return states.modulation.index_select(0, states.graph_of_node[pairs.ends.amin(dim=1)])

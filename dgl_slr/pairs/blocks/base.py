@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 from dgl_slr.graph.kind import GraphKind
+from dgl_slr.pairs import primitives
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
 NodeColumns = dict[str, np.ndarray]
@@ -50,8 +52,13 @@ class Block:
 
 def on_log_scale(columns: Columns) -> Columns:
     """Counts as log(1 + count) / 4. A probability is first multiplied, so that the least that matters is about 1."""
-    values = torch.stack(list(columns.values())).add_(1).log_().mul_(0.25)
-    return dict(zip(columns, values, strict=True))
+    return rows_on_log_scale(columns, torch.stack(list(columns.values())))
+
+
+def rows_on_log_scale(names: Iterable[str], counts: Tensor) -> Columns:
+    """`on_log_scale` for columns that are the rows of one tensor, which is overwritten."""
+    values = primitives.backend_for(counts.device).log_(counts.add_(1)).mul_(0.25)
+    return dict(zip(names, values.unbind(), strict=True))
 
 
 def from_log_scale(values: Tensor) -> Tensor:

@@ -8,7 +8,6 @@ import torch
 from dgl_slr.graph.links import Links
 from dgl_slr.pairs.blocks.base import Block, Columns, on_log_scale
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
-from dgl_slr.pairs.primitives.rows import SparseRows
 
 # These two columns are also the chances that a short random walk joins the pair, which training needs.
 TWO_STEP_WALK = "resource allocation"
@@ -24,16 +23,15 @@ class Paths(Block):
 
     def __init__(self, graph: PreparedGraph) -> None:
         super().__init__(graph)
-        self._inverse_root = graph.degree.clamp(min=1).rsqrt()
         self._upward = graph.sparse_rows(*_upward_rows(graph.undirected))
 
     def of_pairs(self, pairs: Pairs) -> Columns:
         num_common = pairs.num_common
-        inverse_root = self._inverse_root.index_select(0, pairs.triangles.middle)
+        inverse_root = self.graph.inverse_root.index_select(0, pairs.triangles.middle)
         counts = {
             "common neighbours": num_common,
             "common neighbours, by root degree": pairs.total(inverse_root),
-            TWO_STEP_WALK: pairs.total(inverse_root.square()) * TWO_STEP_SCALE,
+            TWO_STEP_WALK: pairs.total(inverse_root * inverse_root) * TWO_STEP_SCALE,
             "links among common neighbours": self._links_among_common(pairs),
         }
         return on_log_scale(counts | self._three_steps(pairs)) | {
@@ -42,10 +40,7 @@ class Paths(Block):
         }
 
     def _three_steps(self, pairs: Pairs) -> Columns:
-        graph = self.graph
-        count, by_root_degree, by_degree = graph.backend.three_step_sums(
-            graph.adjacency, self._inverse_root, pairs.ends
-        )
+        count, by_root_degree, by_degree = pairs.three_steps.unbind()
         return {
             "3-step paths": count,
             "3-step paths, by root degree": by_root_degree * 1e3,
@@ -53,9 +48,8 @@ class Paths(Block):
         }
 
     def _links_among_common(self, pairs: Pairs) -> torch.Tensor:
-        start = torch.nn.functional.pad(pairs.num_common.long().cumsum(0), (1, 0))
-        common = SparseRows(start, pairs.triangles.middle, self._upward.num_columns)
-        return self.graph.backend.entries_within(self._upward, common)
+        triangles = pairs.triangles
+        return self.graph.backend.entries_within(self._upward, triangles.owner, triangles.middle, len(pairs))
 
 
 def _upward_rows(links: Links) -> tuple[np.ndarray, np.ndarray]:

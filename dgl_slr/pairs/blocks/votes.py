@@ -15,48 +15,74 @@ from dgl_slr.pairs.blocks.base import Block, Columns
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
 NUM_MATCHES = 32
+_SUMMARIES = ("closest", "close ones", "share of links", "all")
 _HUB_DEGREE = 1024  # Sharing a neighbour of higher degree says little, and would cost quadratic time to count.
 
 
 @kernel
-def _closest(
-    start: Array, neighbor: Array, first: int, stop: int, scratch: Array, match: Array, num_shared: Array
-) -> None:
-    """Fill the rows of `match` and `num_shared`, best first. Nodes that tie for the last place all stay out."""
-    count = scratch[0]
-    reached = scratch[1]
-    room = match.shape[1]
-    best = np.empty(room + 1, np.int32)
-    best_value = np.empty(room + 1)
+def _nth_largest(values: Array, size: np.int64, rank: np.int64, scratch: Array) -> float:
+    """The value that `rank` others among the first `size` come before, in descending order. This is quickselect."""
+    for place in range(size):
+        scratch[0, place] = values[place]
+    row = 0
+    while True:
+        pivot = scratch[row, size // 2]
+        num_larger = num_smaller = np.uint64(0)
+        # Writing each value to both parts, and counting it in one, avoids a branch that could not be predicted.
+        for place in range(size):
+            value = scratch[row, place]
+            scratch[row, num_larger] = value
+            scratch[1 - row, num_smaller] = value
+            num_larger += np.uint64(value > pivot)
+            num_smaller += np.uint64(value < pivot)
+        num_not_smaller = size - np.int64(num_smaller)
+        if rank < np.int64(num_larger):
+            size = np.int64(num_larger)
+        elif rank >= num_not_smaller:
+            size = np.int64(num_smaller)
+            rank -= num_not_smaller
+            row = 1 - row
+        else:
+            return pivot
+
+
+@kernel
+def _closest(start: Array, neighbor: Array, first: int, stop: int, match: Array, num_shared: Array) -> None:
+    """Fill the rows of `match` and `num_shared`. Nodes that tie for the last place all stay out."""
+    num_nodes, room = match.shape
+    count = np.zeros(num_nodes, np.uint32)
+    reached = np.empty(num_nodes + 1, np.uint32)
+    jaccard = np.empty(num_nodes)
+    scratch = np.empty((2, num_nodes))
     for node in range(first, stop):
-        num_reached = 0
-        for middle in neighbor[start[node] : start[node + 1]]:
+        count[node] = 1  # So the node is never listed as reached.
+        num_reached = np.uint64(0)
+        for place in range(start[node], start[node + 1]):
+            middle = neighbor[place]
             if start[middle + 1] - start[middle] <= _HUB_DEGREE:
-                for other in neighbor[start[middle] : start[middle + 1]]:
+                for entry in range(start[middle], start[middle + 1]):
+                    other = neighbor[np.uint64(entry)]
+                    before = count[other]
+                    count[other] = before + 1
                     reached[num_reached] = other
-                    num_reached += count[other] == 0
-                    count[other] += 1
+                    num_reached += np.uint64(before == 0)
+        count[node] = 0
 
-        # An insertion sort keeps one more than there is room for, which shows whether the last place is tied.
-        for place in range(room + 1):
-            best_value[place] = 0
+        size = np.int64(num_reached)
         degree = start[node + 1] - start[node]
-        for other in reached[:num_reached]:
-            jaccard = count[other] / (degree + start[other + 1] - start[other] - count[other])
-            if jaccard > best_value[room] and other != node:
-                place = room
-                while place and best_value[place - 1] < jaccard:
-                    best[place] = best[place - 1]
-                    best_value[place] = best_value[place - 1]
-                    place -= 1
-                best[place] = other
-                best_value[place] = jaccard
+        for place in range(size):
+            other = reached[place]
+            shared = np.int64(count[other])
+            jaccard[place] = shared / (degree + start[np.uint64(other + 1)] - start[other] - shared)
+        first_left_out = _nth_largest(jaccard, size, room, scratch) if size > room else 0.0
 
-        for place in range(room):
-            if best_value[place] > best_value[room]:
-                match[node, place] = best[place]
-                num_shared[node, place] = count[best[place]]
-        for other in reached[:num_reached]:
+        num_matches = 0
+        for place in range(size):
+            other = reached[place]
+            if jaccard[place] > first_left_out:
+                match[node, num_matches] = other
+                num_shared[node, num_matches] = count[other]
+                num_matches += 1
             count[other] = 0
 
 
@@ -73,51 +99,50 @@ class Votes(Block):
         super().__init__(graph)
         links = graph.undirected
         match = np.zeros((links.num_nodes, NUM_MATCHES), np.int32)
-        num_shared = np.zeros_like(match)
-
-        def work(first: int, stop: int) -> None:
-            scratch = np.zeros((2, links.num_nodes + 1), np.int32)
-            _closest(*links.rows, first, stop, scratch, match, num_shared)
-
-        in_threads(work, links.num_nodes, 512)
+        # Two nodes share no more neighbours than the second highest degree, which mostly fits in two bytes.
+        is_small = (links.degree >= 2**15).sum() < 2
+        num_shared = np.zeros(match.shape, np.int16 if is_small else np.int32)
+        in_threads(lambda first, stop: _closest(*links.rows, first, stop, match, num_shared), links.num_nodes, 512)
         is_match = num_shared > 0
         start = np.concatenate([[0], is_match.sum(axis=1).cumsum()])
         self._matches = graph.sparse_rows(start, match[is_match])
-        self._num_shared = graph.floats(num_shared[is_match])
+        self._num_shared = graph.tensor(num_shared[is_match])
 
     def of_links(self, links: Pairs) -> Columns:
-        return self.of_pairs(links)
+        return self._columns(links, torch.arange(len(links), device=self.graph.device))
 
     def of_pairs(self, pairs: Pairs) -> Columns:
-        voter, jaccard = self._votes(pairs)
-        best, squares, total = jaccard.new_zeros((3, 2 * len(pairs)))
+        # A vote follows a path of three steps, unless it goes over the pair's own link. Most far pairs have neither.
+        return self._columns(pairs, (pairs.three_steps[0] + pairs.is_link).nonzero()[:, 0])
+
+    def _columns(self, pairs: Pairs, rows: Tensor) -> Columns:
+        """The columns of all pairs, of which only those in `rows` can have a vote."""
+        voter, jaccard = self._votes(pairs, rows)
+        summaries = jaccard.new_zeros((len(_SUMMARIES), 2, len(pairs)))
+        best, squares, share, total = summaries.flatten(1).unbind()
         best.scatter_reduce_(0, voter, jaccard, "amax")
-        squares.scatter_add_(0, voter, jaccard.square())
+        squares.scatter_add_(0, voter, jaccard * jaccard)
         total.scatter_add_(0, voter, jaccard)
-        other_degree = pairs.degrees.flip(0).flatten().clamp_(min=1)
-        summaries = {
-            "closest": best,
-            "close ones": squares.sqrt(),
-            "share of links": (squares / other_degree).sqrt_(),
-            "all": total.sqrt_(),
-        }
-        of_first, of_second = torch.stack(list(summaries.values())).view(len(summaries), 2, len(pairs)).unbind(1)
+        torch.div(squares, pairs.degrees.flip(0).flatten().clamp_(min=1), out=share)
+        self.graph.backend.sqrt_(summaries[1:])
+        of_first, of_second = summaries.unbind(1)
         by_end = {"stronger": torch.maximum(of_first, of_second), "weaker": torch.minimum(of_first, of_second)}
         return {
             f"similar nodes are linked: {summary}, {end} end": row
             for end, values in by_end.items()
-            for summary, row in zip(summaries, values, strict=True)
+            for summary, row in zip(_SUMMARIES, values.unbind(), strict=True)
         }
 
-    def _votes(self, pairs: Pairs) -> tuple[Tensor, Tensor]:
+    def _votes(self, pairs: Pairs, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Each vote's voter and weight. Voter i is the first end of pair i, and `len(pairs) + i` the second."""
         graph = self.graph
-        of_first = graph.backend.intersect(self._matches, graph.adjacency, pairs.ends)
-        of_second = graph.backend.intersect(graph.adjacency, self._matches, pairs.ends)
-        voter = torch.cat([of_first.owner, of_second.owner + len(pairs)])
+        ends = pairs.ends.index_select(0, rows)
+        of_first = graph.backend.intersect(self._matches, graph.adjacency, ends)
+        of_second = graph.backend.intersect(graph.adjacency, self._matches, ends)
+        voter = torch.cat([rows.index_select(0, of_first.owner), rows.index_select(0, of_second.owner) + len(pairs)])
         place = torch.cat([of_first.left, of_second.right])
 
-        num_shared = self._num_shared.index_select(0, place)
+        num_shared = self._num_shared.index_select(0, place).float()
         if len(pairs.linked_rows):
             # Without the pair's own link, the other end is no longer a neighbour that the two share.
             was_counted = torch.where(pairs.degrees.flip(0) < _HUB_DEGREE, pairs.is_link, 0)

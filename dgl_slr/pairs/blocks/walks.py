@@ -10,26 +10,35 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, on_log_scale
+from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, rows_on_log_scale
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
-from dgl_slr.pairs.walk_table import walk_table
+from dgl_slr.pairs.primitives import compiled
+from dgl_slr.pairs.primitives.rows import SparseRows
 
 _LENGTHS = range(4, 11)
 _RETURN_LENGTHS = (4, 5, 6, 10)
 _SCALE = 1e8
-_LINKS_AT_ONCE = 4096
+_LINKS_AT_ONCE = 2048  # A step of one walk can take 4,096 links, and a device lists all of them.
 
 
 class Walks(Block):
-    """A pair's values are P^k[u, v] / deg(v), which is the same from either end."""
+    """A pair's values are P^k[u, v] / deg(v), which is the same from either end.
+
+    Attributes
+    ----------
+    table : WalkTable
+        The walks from every node.
+    """
 
     name = "walks"
 
     def __init__(self, graph: PreparedGraph) -> None:
         super().__init__(graph)
-        table = walk_table(graph.undirected, graph.settings.walk_resolution)
-        self._rows = graph.sparse_rows(table.start, table.node)
-        self._values = graph.tensor(table.values)
+        start, neighbor, _ = graph.undirected.csr
+        adjacency = SparseRows(torch.from_numpy(start), torch.from_numpy(neighbor), graph.links.num_nodes)
+        nodes = torch.from_numpy(np.arange(graph.links.num_nodes))
+        table = compiled.walk_table(adjacency, nodes, torch.full_like(nodes, -1), graph.settings.walk_resolution)
+        self.table = table.to(graph.device)
 
     def of_nodes(self) -> NodeColumns:
         nodes = torch.arange(self.graph.links.num_nodes, device=self.graph.device)
@@ -50,20 +59,21 @@ class Walks(Block):
         return _columns("{}-step walks", values)
 
     def _between(self, ends: Tensor) -> Tensor:
-        return self.graph.backend.sparse_products(self._rows, self._values, ends)
+        return self.graph.backend.walk_products(self.table, ends)
 
     def _without_own_link(self, ends: Tensor) -> Tensor:
-        """Walk again from both ends of each link, on the graph without it. The walking is done on the host."""
+        """Walk again from both ends of each link, on the graph without it."""
         graph = self.graph
         parts = []
         for part in ends.split(_LINKS_AT_ONCE):
-            both_ways = torch.cat([part, part.flip(1)], dim=1).view(-1, 2).cpu().numpy()
-            table = walk_table(graph.undirected, graph.settings.walk_resolution, without=both_ways)
-            rows = graph.sparse_rows(table.start, table.node)
-            row_pairs = torch.arange(len(both_ways), device=graph.device).view(-1, 2)
-            parts.append(graph.backend.sparse_products(rows, graph.tensor(table.values), row_pairs))
+            sources = part.flatten()
+            table = graph.backend.walk_table(
+                graph.adjacency, sources, part.flip(1).flatten(), graph.settings.walk_resolution
+            )
+            row_pairs = torch.arange(len(sources), device=graph.device).view(-1, 2)
+            parts.append(graph.backend.walk_products(table, row_pairs))
         return torch.cat(parts, dim=1)
 
 
 def _columns(name: str, values: Tensor) -> Columns:
-    return on_log_scale({name.format(length): row for length, row in zip(_LENGTHS, values * _SCALE, strict=True)})
+    return rows_on_log_scale([name.format(length) for length in _LENGTHS], values.mul_(_SCALE))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,12 +21,24 @@ class SparseRows:
         The column of each entry. A row need not be sorted, but holds no column twice.
     num_columns : int
         One more than the largest possible column.
+    is_sorted : bool, default False
+        Whether the columns of every row ascend, so that a long row can be searched.
     """
 
-    def __init__(self, start: Tensor, column: Tensor, num_columns: int) -> None:
+    def __init__(self, start: Tensor, column: Tensor, num_columns: int, is_sorted: bool = False) -> None:
         self.start = start
         self.column = column
         self.num_columns = num_columns
+        self.is_sorted = is_sorted
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy leaves out what is cached, which would double its size."""
+        return SparseRows, (self.start, self.column, self.num_columns, self.is_sorted)
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """`start` and `column` for a kernel, which skips the check for a negative index if the columns are unsigned."""
+        return self.start.numpy(), self.column.numpy().view(np.uint32)
 
     @cached_property
     def length(self) -> Tensor:
@@ -35,7 +48,7 @@ class SparseRows:
     @cached_property
     def longest(self) -> int:
         """The number of entries in the longest row."""
-        return int(self.length.max())
+        return int(self.start.diff().max()) if len(self.column) else 0
 
     @cached_property
     def search_index(self) -> tuple[Tensor, Tensor]:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from dgl_slr.pairs.primitives.rows import SharedEntries, SparseRows
+from dgl_slr.pairs.primitives.walks import CERTAIN, NUM_KEPT, SPREAD, WalkTable, codes_of
 
 MAX_ENTRIES = 2**24  # About a gigabyte of temporary tensors.
 
@@ -45,6 +46,18 @@ def _shorter_first(rows: SparseRows, pairs: Tensor) -> tuple[Tensor, Tensor]:
     return turned[:, 0], turned[:, 1]
 
 
+def log_(values: Tensor) -> Tensor:
+    return values.log_()
+
+
+def sqrt_(values: Tensor) -> Tensor:
+    return values.sqrt_()
+
+
+def at_ends(values: Tensor, pairs: Tensor) -> Tensor:
+    return values.index_select(-1, pairs.T.flatten()).unflatten(-1, (2, len(pairs)))
+
+
 def find(rows: SparseRows, pairs: Tensor) -> Tensor:
     keys, places = rows.search_index
     wanted = torch.add(pairs[:, 1], pairs[:, 0], alpha=rows.num_columns)
@@ -71,11 +84,12 @@ def _joined(parts: Iterator[SharedEntries]) -> SharedEntries:
     return SharedEntries(*(torch.cat(field) for field in zip(first, *others, strict=True)))
 
 
-def entries_within(rows: SparseRows, sets: SparseRows) -> Tensor:
-    set_of_member = torch.repeat_interleave(sets.length, output_size=len(sets.column))
-    counts = torch.zeros(len(sets.length), dtype=torch.float32, device=sets.start.device)
-    for shared in _look_up(rows, sets, sets.column.long(), set_of_member):
-        counts.index_add_(0, set_of_member[shared.owner], counts.new_ones(len(shared.owner)))
+def entries_within(rows: SparseRows, owner: Tensor, member: Tensor, num_sets: int) -> Tensor:
+    start = torch.searchsorted(owner, torch.arange(num_sets + 1, device=owner.device))
+    sets = SparseRows(start, member, rows.num_columns)
+    counts = torch.zeros(num_sets, dtype=torch.float32, device=owner.device)
+    for shared in _look_up(rows, sets, member.long(), owner):
+        counts.index_add_(0, owner[shared.owner], counts.new_ones(len(shared.owner)))
     return counts
 
 
@@ -96,12 +110,56 @@ def three_step_sums(adjacency: SparseRows, weight: Tensor, pairs: Tensor) -> Ten
     return sums
 
 
-def sparse_products(rows: SparseRows, values: Tensor, pairs: Tensor) -> Tensor:
-    sums = values.new_zeros((len(pairs), 7))
-    for shared in _look_up(rows, rows, *_shorter_first(rows, pairs)):
-        left = values[shared.left]
-        right = values[shared.right]
-        products = values.new_empty((len(left), 7))
+def walk_table(adjacency: SparseRows, sources: Tensor, hidden: Tensor, resolution: int) -> WalkTable:
+    num_nodes = adjacency.num_columns
+    threshold = CERTAIN // resolution
+
+    def barred_at(walk: Tensor, node: Tensor) -> Tensor:
+        """The neighbour that each walk may not step to from its node, or -1."""
+        return torch.where(node == sources[walk], hidden[walk], torch.where(node == hidden[walk], sources[walk], -1))
+
+    # The walks move together. The front lists each walk's nodes, with the probability of being there.
+    walk = torch.arange(len(sources), device=sources.device)
+    node = sources
+    mass = torch.full_like(sources, CERTAIN)
+    barred = hidden
+    degree = adjacency.length[node] - (barred >= 0).long()
+    kept_keys = []
+    kept_values = []
+    for step in range(NUM_KEPT + 1):
+        share = mass // degree.clamp(min=1)
+        spreading = (share >= threshold // SPREAD).nonzero()[:, 0]
+        owner, place = (torch.cat(field) for field in zip(*_entries(adjacency, node[spreading]), strict=True))
+        origin = spreading[owner]
+        other = adjacency.column[place]
+        keys, arrival = torch.unique(walk[origin] * num_nodes + other, return_inverse=True)
+        mass = torch.zeros_like(keys).index_add_(0, arrival, share[origin].where(other != barred[origin], 0))
+
+        stays = (mass >= (threshold if step else 1)).nonzero()[:, 0]
+        keys = keys[stays]
+        mass = mass[stays]
+        walk = keys // num_nodes
+        node = keys % num_nodes
+        barred = barred_at(walk, node)
+        degree = adjacency.length[node] - (barred >= 0).long()
+        if step:
+            kept_keys.append(keys)
+            kept_values.append(mass.float() / CERTAIN * degree.float().rsqrt())
+
+    keys = torch.cat(kept_keys).unique()
+    values = kept_values[0].new_zeros((len(keys), NUM_KEPT))
+    for column, (step_keys, step_values) in enumerate(zip(kept_keys, kept_values, strict=True)):
+        values[torch.searchsorted(keys, step_keys), column] = step_values
+    start = torch.searchsorted(keys, torch.arange(len(sources) + 1, device=keys.device) * num_nodes)
+    return WalkTable(SparseRows(start, (keys % num_nodes).int(), num_nodes), codes_of(values))
+
+
+def walk_products(table: WalkTable, pairs: Tensor) -> Tensor:
+    sums = torch.zeros((len(pairs), 7), dtype=torch.float32, device=pairs.device)
+    for shared in _look_up(table.rows, table.rows, *_shorter_first(table.rows, pairs)):
+        left = table.values(shared.left)
+        right = table.values(shared.right)
+        products = sums.new_empty((len(left), 7))
         products[:, 0::2] = left * right
         products[:, 1::2] = (left[:, :-1] * right[:, 1:] + left[:, 1:] * right[:, :-1]) / 2
         sums.index_add_(0, shared.owner, products)

@@ -124,3 +124,32 @@ def test_a_dense_graph_in_the_batch_changes_no_other_graph_s_scores():
     net, graph = slr.nn.SLRNet.pretrained(), to_dgl(karate())
     batch = dgl.batch([graph, to_dgl(nx.gnp_random_graph(250, 0.6, seed=0))])
     torch.testing.assert_close(net(batch, [[0, 9]]), net(graph, [[0, 9]]), atol=1e-4, rtol=0)
+
+
+def test_learned_node_inputs_get_gradients():
+    torch.manual_seed(0)
+    net, graph, table = slr.nn.SLRNet(in_feats=8), to_dgl(karate()), torch.nn.Embedding(34, 8)
+    net(graph, [[0, 9]], x=table.weight).sum().backward()
+    assert table.weight.grad[[0, 9, 1]].any(dim=1).all()  # The two ends, and a neighbour.
+    with torch.no_grad():
+        assert net(graph, [[0, 9]], x=table.weight) != net(graph, [[0, 9]], x=2 * table.weight)
+    start = slr.nn.SLRNet.pretrained(in_feats=8)(graph, [[0, 9]], x=table.weight)
+    torch.testing.assert_close(start, slr.nn.SLRNet.pretrained()(graph, [[0, 9]]))
+
+
+@pytest.mark.parametrize(
+    ("in_feats", "x", "message"),
+    [(0, torch.ones(34, 8), "in_feats=0"), (8, None, r"\[34, 8\].*None"), (8, torch.ones(1, 8), r"shape \[1, 8\]")],
+)
+def test_node_inputs_must_match_in_feats(in_feats, x, message):
+    with pytest.raises(slr.InputError, match=message):
+        slr.nn.SLRNet(in_feats=in_feats)(to_dgl(karate()), [[0, 9]], x=x)
+
+
+def test_pairs_of_one_role_have_one_embedding():
+    net = slr.nn.SLRNet.pretrained()
+    encoded = net.encode(to_dgl(nx.cycle_graph(12)))
+    far, near, also_near = net.embed(encoded, [[6, 1], [0, 2], [7, 5]])
+    torch.testing.assert_close(near, also_near, atol=1e-4, rtol=0)
+    assert not torch.allclose(near, far, atol=1e-2)
+    assert net.embed(encoded, torch.empty(0, 2, dtype=torch.long)).shape == (0, 32)
