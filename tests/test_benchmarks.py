@@ -1,8 +1,10 @@
 """The runners work, on inputs too small to measure anything."""
 
+import numpy as np
 import pandas as pd
+import torch
 
-from benchmarks import common, leaks, paper_table, slrgnn_encodings
+from benchmarks import common, leaks, paper_table, relations, slrgnn_encodings
 
 
 def test_a_run_resumes_without_repeating_finished_jobs(tmp_path, write):
@@ -25,3 +27,15 @@ def test_the_table_of_encoding_by_layer(write):
     job = {"graph": graph, "conv": "gin", "encoding": "walk", "seed": 0}
     results = pd.DataFrame([job | row for row in slrgnn_encodings.run(**job)])
     assert slrgnn_encodings.auc_table(results)["Mean"].item() > 70
+
+
+def test_relations_are_tested_on_a_graph_of_new_nodes(tmp_path):
+    arrays = {}
+    for prefix, size in (("", 60), ("ind_", 40)):
+        forward = [(node, 4, node + 1) for node in range(size - 1)]
+        backward = [(tail, 9, head) for head, _, tail in forward]
+        parts = {"entities": range(size), "train": forward + backward[6:], "valid": backward[:3], "test": backward[3:6]}
+        arrays |= {prefix + name: np.array(rows) for name, rows in parts.items()}
+    np.savez(tmp_path / "chain.npz", **arrays)
+    (row,) = relations.run("chain", "typed-paths", seed=0, most=0, threads=torch.get_num_threads(), folder=tmp_path)
+    assert (row["triples"], row["mrr"]) == (6, 1)

@@ -23,6 +23,7 @@ def evaluate(
     hops: Annotated[int, typer.Option(help="The reach of near negatives.")] = 4,
     per_link: Annotated[int, typer.Option(help="How many hard negatives each link gets.")] = 100,
     connected: Annotated[bool, typer.Option("--connected", help="Hide no link that splits the graph.")] = False,
+    by_relation: Annotated[bool, typer.Option("--by-relation", help="Give a row for each relation too.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write one HTML page, with curves and suggestions.")] = None,
     output: options.Output = None,
     features: options.Features = None,
@@ -33,6 +34,7 @@ def evaluate(
     from dgl_slr.cli import files, models
     from dgl_slr.comparison.holdout import Holdout
     from dgl_slr.comparison.report import write_page
+    from dgl_slr.graph.triple_ids import require_relations
 
     files.check_table_output(output, inputs=[edges, features])
     if report:
@@ -43,12 +45,18 @@ def evaluate(
     if no_train:
         models.skip_training(holdout.models)
     network = files.read_network(edges, reading)
+    if by_relation:
+        require_relations(network, "--by-relation")
     feature_table = files.read_features(features, reading, network)
 
     split = holdout.hide(network, test=test, connected=connected, negatives=negatives, hops=hops, per_link=per_link)
     files.say(f"Testing on {len(split.test.pos):,} hidden links and {len(split.test.neg):,} {negatives} non-links.")
+    if network.links.kind.relational:
+        files.say(
+            "Hits and MRR rank each end among all nodes, without the other true triples. Ties take the mean rank."
+        )
     holdout.fit(feature_table)
     if report:
         write_page(report, holdout, title=Path(edges).name)
         files.say(f"Wrote the report to {report}.")
-    files.write_table([holdout.figures().round(4)], output)
+    files.write_table([holdout.figures(by_relation=by_relation).round(4)], output)

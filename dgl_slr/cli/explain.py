@@ -18,6 +18,7 @@ def explain(
     first: Annotated[str, typer.Argument(help="One end of the pair.")],
     second: Annotated[str, typer.Argument(help="The other end.")],
     reading: options.Reading,
+    as_relation: options.AsRelation = None,
     k: options.Count = 5,
     plot: Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")] = None,
     features: options.Features = None,
@@ -32,6 +33,7 @@ def explain(
     if plot:
         check_destination(plot, inputs=[edges, features])
         one_of("the suffix of --plot", plot.suffix.lower(), _PLOT_SUFFIXES)
+    relation = models.asked_relation(as_relation, reading, is_saved=models.is_model_file(edges), graph=None)
     model, against = models.load_or_fit(
         edges,
         reading,
@@ -41,8 +43,9 @@ def explain(
         seed=seed,
         device=device,
         ids=[first, second],
+        relation=relation,
     )
-    explanation = model.explain(first, second, k, **against)
+    explanation = model.explain(first, second, k, relation=relation, **against)
     print(explanation)
     if plot:
         image_format = plot.suffix.lower().removeprefix(".")

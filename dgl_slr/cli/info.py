@@ -44,6 +44,7 @@ def _installation_facts() -> dict[str, object]:
 
 def _file_facts(path: str, reading: options.Reading) -> dict[str, object]:
     from dgl_slr.cli import files
+    from dgl_slr.graph.triple_ids import known_relations
     from dgl_slr.predictors.storage import is_model_file
 
     facts: dict[str, object] = {}
@@ -54,6 +55,10 @@ def _file_facts(path: str, reading: options.Reading) -> dict[str, object]:
     else:
         network = files.read_network(path, reading)
     links = network.links
+    if links.kind.relational:
+        facts["relations"] = known_relations(network)
+    if network.has_typed_labels:
+        facts["node types"] = ", ".join(network.node_types)
     return facts | {
         "nodes": network.num_nodes,
         "links": network.num_links,

@@ -9,9 +9,12 @@ from typing import Any
 from dgl_slr._errors import InputError, positive_number
 from dgl_slr.cli import files
 from dgl_slr.cli.options import SPELLING_OPTIONS, Reading
+from dgl_slr.graph.triple_ids import relation_numbers
+from dgl_slr.io.formats import Layout
 from dgl_slr.methods import SLR, load
 from dgl_slr.methods.registry import parse_method
 from dgl_slr.predictors import Predictor
+from dgl_slr.predictors.graph_choice import read_like
 from dgl_slr.predictors.storage import is_model_file
 
 DEFAULT_METHOD = "slr"
@@ -45,6 +48,7 @@ def load_or_fit(
     device: str,
     graph: str | None = None,
     ids: Sequence[str] = (),
+    relation: str | None = None,
 ) -> tuple[Predictor, dict[str, Any]]:
     """Open a saved model, or fit one on a graph.
 
@@ -56,6 +60,8 @@ def load_or_fit(
         The command's options of these names.
     ids : sequence of str
         Nodes that the command will ask about. An unknown one is refused before the fit, not after it.
+    relation : str, optional
+        The relation that it will ask about, which is checked as early.
 
     Returns
     -------
@@ -81,11 +87,38 @@ def load_or_fit(
     scored_network = other_network or network
     # An id that the first side lacks is looked for on the second.
     scored_network.node_numbers(ids, side=scored_network.find_nodes(ids) < 0)
+    if relation is not None:
+        relation_numbers(network, relation)
     feature_table = files.read_features(features, reading, network)
     model.fit(network, feature_table)
     if other_network is None or not model.uses_features:
         feature_table = None  # The model holds those of its own graph.
     return model, {"graph": other_network, "features": feature_table}
+
+
+def load_for_pairs(
+    path: Path, reading: Reading, *, graph: str | None, features: Path | None, device: str
+) -> tuple[Predictor, dict[str, Any], Layout]:
+    """Like `load_or_fit` for a saved model and a file of pairs. It also gives the layout of that file."""
+    layout = Layout(**{name: value for name, value in reading.items() if name in Layout._fields})
+    spelling = {name: value for name, value in reading.items() if name in SPELLING_OPTIONS}
+    of_graph = {name: value for name, value in reading.items() if name not in (*Layout._fields, *spelling)}
+    if of_graph and not graph:
+        raise InputError(f"--{min(of_graph)} describes the file given with --graph, but there is none")
+
+    model = load(path, device=device)
+    other_network = files.read_network(graph, of_graph | spelling, like=model.network) if graph else None
+    if other_network is not None:
+        other_network = read_like(other_network, model.network)  # The pairs may name a relation that it lacks.
+    feature_table = files.read_features(features, reading, other_network or model.network)
+    return model, {"graph": other_network, "features": feature_table}, layout
+
+
+def asked_relation(as_relation: str | None, reading: Reading, *, is_saved: bool, graph: str | None) -> str | None:
+    """The relation of `--as`. Where no graph is read, `--relation` can name no column, and so means the same."""
+    if as_relation is None and is_saved and not graph:
+        return reading.pop("relation", None)
+    return as_relation
 
 
 def check_base_rate(base_rate: float | None) -> None:

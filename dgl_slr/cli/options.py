@@ -12,6 +12,9 @@ from dgl_slr._errors import InputError
 
 Graph = Annotated[str, typer.Argument(help="A graph file, - for standard input, or a data set such as USAir.")]
 GraphOrModel = Annotated[str, typer.Argument(help="A graph file or data set to fit on, or a saved model.")]
+SavedModel = Annotated[Path, typer.Argument(help="A model that `fit` saved.")]
+Pairs = Annotated[Path, typer.Argument(help="A table with one pair of nodes a row, or - for standard input.")]
+AsRelation = Annotated[str | None, typer.Option("--as", help="The relation to ask about, such as treats.")]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write the table here: .csv, .tsv, .parquet or .graphml.")
 ]
@@ -43,6 +46,10 @@ _READING_OPTIONS = {
         bool | None, typer.Option("--no-weight", help="Take every row as a link, even if its weight is 0 or negative.")
     ],
     "time": Annotated[str | None, typer.Option(help="Use this column as the time at which each link appeared.")],
+    "relation": Annotated[
+        str | None,
+        typer.Option(help="Use this column as each link's relation, or `sign` for the signs of the weights."),
+    ],
     "directed": Annotated[bool | None, typer.Option("--directed", help="Keep the two directions of a pair apart.")],
     "bipartite": Annotated[
         bool | None, typer.Option("--bipartite/--no-bipartite", help="Whether the two columns are two kinds of node.")

@@ -15,6 +15,8 @@ def recommend(
     k: Annotated[int, typer.Option("-k", min=1, help="How many links, overall or for each node.")] = 10,
     node: Annotated[list[str] | None, typer.Option(help="List partners for this node. Can be repeated.")] = None,
     each: Annotated[bool, typer.Option("--each", help="List partners for every node.")] = False,
+    as_relation: options.AsRelation = None,
+    incoming: Annotated[bool, typer.Option("--incoming", help="List links to the nodes, not from them.")] = False,
     among: Annotated[list[str] | None, typer.Option(help="Propose only this node. Can be repeated.")] = None,
     exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Score every pair, however many.")] = False,
     probability: options.Probability = False,
@@ -34,6 +36,7 @@ def recommend(
         raise slr.InputError("give --node or --each, not both")
     files.check_table_output(output, inputs=[edges, graph, features])
     models.check_base_rate(base_rate)
+    relation = models.asked_relation(as_relation, reading, is_saved=models.is_model_file(edges), graph=graph)
     named_nodes = [*(node or []), *(among or [])]
     model, against = models.load_or_fit(
         edges,
@@ -45,14 +48,18 @@ def recommend(
         device=device,
         graph=graph,
         ids=named_nodes,
+        relation=relation,
     )
 
     nodes = node or None
     if each:
         network = against["graph"] or model.network
         side = network.links.side
-        nodes = network.labels if side is None else network.labels[~side]
-    table = model.recommend(nodes, k, among=among or None, exhaustive=exhaustive or None, **against)
+        nodes = network.labels if side is None else network.labels[side == incoming]
+    direction = "in" if incoming else "out"
+    table = model.recommend(
+        nodes, k, relation=relation, direction=direction, among=among or None, exhaustive=exhaustive or None, **against
+    )
     if probability or base_rate:
         table["probability"] = model.probabilities(table["score"].to_numpy(), base_rate)
         models.say_base_rate(model, base_rate)

@@ -4,6 +4,9 @@
 METRICS = {
     "auc": "AUC",
     "ap": "AP",
+    "hits@1": "Hits@1",
+    "hits@3": "Hits@3",
+    "hits@10": "Hits@10",
     "hits@20": "Hits@20",
     "hits@50": "Hits@50",
     "hits@100": "Hits@100",
@@ -29,4 +32,16 @@ _CONDITIONS = ["pairs", "device", "threads", "settings", "split", "versions", "h
 # A saved run is not repeated if it agrees with the one asked for in all of these.
 KEY_COLUMNS = [*_NAMES, *_CONDITIONS]
 
-COLUMNS = [*_NAMES, "status", *METRICS, *COSTS, *DEVICE_COSTS, "timed_pairs", "curve", "nodes", "links", *_CONDITIONS]
+COLUMNS = [
+    *_NAMES,
+    "status",
+    *METRICS,
+    *COSTS,
+    *DEVICE_COSTS,
+    "timed_pairs",
+    "curve",
+    "by_relation",
+    "nodes",
+    "links",
+    *_CONDITIONS,
+]

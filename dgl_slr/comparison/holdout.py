@@ -10,13 +10,16 @@ import pandas as pd
 
 from dgl_slr._errors import Notice
 from dgl_slr.comparison.features import training_features
-from dgl_slr.evaluation import Split, evaluate, split_links
+from dgl_slr.evaluation import Split, split_links
+from dgl_slr.evaluation.evaluate import evaluate_in_full
 from dgl_slr.graph.network import Network
 from dgl_slr.methods.baselines.diffusion import MAX_NODES
 from dgl_slr.methods.registry import parse_method
 
 # Katz takes time and memory for all pairs. Where cheaper heuristics work, it joins them only up to here.
 _MAX_NODES_FOR_EXTRA_KATZ = MAX_NODES // 4
+# An epoch of ComplEx scores every node for every triple. It joins the default methods up to this product.
+_MAX_NODES_TIMES_TRIPLES_FOR_COMPLEX = 10**7
 
 
 class Holdout:
@@ -42,6 +45,8 @@ class Holdout:
         Its training graph and its hidden links.
     features : array [nodes, d], DataFrame, path or None
         The node features of the whole graph.
+    results : dict
+        By label, what `evaluate_in_full` gives for each fitted model.
 
     Examples
     --------
@@ -58,6 +63,7 @@ class Holdout:
     network: Network
     split: Split
     features: Any
+    results: dict[str, tuple[dict[str, float], pd.DataFrame | None]]
 
     def __init__(self, methods: Iterable[str] | None = None, *, seed: int = 0, device: str = "auto") -> None:
         self.seed = seed
@@ -73,7 +79,7 @@ class Holdout:
         return self.split
 
     def fit(self, features: Any = None) -> None:
-        """Fit each model on the training graph. Only the first gives notices, since the others should use less."""
+        """Fit each model on the training graph, and test it. Only the first gives notices: the others use less."""
         self.features = features
         train_features = training_features(features, self.network, self.split.train)
         for index, model in enumerate(self.models.values()):
@@ -81,14 +87,25 @@ class Holdout:
                 if index > 0:
                     warnings.simplefilter("ignore", Notice)
                 model.fit(self.split.train, train_features)
+        self.results = {label: evaluate_in_full(model, self.split) for label, model in self.models.items()}
 
-    def figures(self) -> pd.DataFrame:
-        """A row for each method, with what `evaluate` gives."""
-        return pd.DataFrame([{"method": label, **evaluate(model, self.split)} for label, model in self.models.items()])
+    def figures(self, by_relation: bool = False) -> pd.DataFrame:
+        """A row for each method, with what `evaluate` gives. With `by_relation`, those of its relations follow it."""
+        rows = []
+        for label, (overall, of_relations) in self.results.items():
+            if by_relation and of_relations is not None:
+                rows.append({"method": label, "relation": None, "triples": len(self.split.test.pos), **overall})
+                rows += [{"method": label, **row} for row in of_relations.to_dict("records")]
+            else:
+                rows.append({"method": label, **overall})
+        return pd.DataFrame(rows)
 
 
 def _heuristics_for(network: Network) -> list[str]:
     """The names of the heuristics that suit a graph and can handle its size."""
+    if network.links.kind.relational:
+        is_small = network.num_nodes * network.num_links <= _MAX_NODES_TIMES_TRIPLES_FOR_COMPLEX
+        return ["typed-paths", "complex"] if is_small else ["typed-paths"]
     if network.links.kind.bipartite:
         # Nodes on two sides have no common neighbours, which leaves the heuristics that hold all pairs.
         return ["katz", "pagerank"] if network.num_nodes <= MAX_NODES else []

@@ -10,7 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from dgl_slr.comparison.resume import Row
 from dgl_slr.comparison.timing import Stopwatch, time_inference
-from dgl_slr.evaluation import Split, evaluate
+from dgl_slr.evaluation import Split
+from dgl_slr.evaluation.evaluate import evaluate_in_full
+from dgl_slr.io.convert import as_network
 from dgl_slr.methods import make_predictor
 from dgl_slr.methods.neural import NeuralPredictor
 from dgl_slr.predictors import Predictor
@@ -58,12 +60,15 @@ def measure(job: Job) -> Row:
     features = job.features if model.uses_features else None
     device = torch.device(model.device if isinstance(model, NeuralPredictor) else "cpu")
     stopwatch = Stopwatch(device)
-    _warm_up(model)
+    _warm_up(model, with_relations=job.split.train.links.kind.relational)
 
     figures: Row = {}
     figures["fit_s"] = stopwatch.seconds(lambda: model.fit(job.split.train, features))
     figures["preprocess_s"] = stopwatch.seconds(model.prepare)
-    figures |= evaluate(model, job.split)
+    overall, of_relations = evaluate_in_full(model, job.split)
+    figures |= overall
+    if of_relations is not None:
+        figures["by_relation"] = of_relations.to_json(orient="records", double_precision=4)
     if job.num_pairs:
         figures |= time_inference(model, stopwatch, num_pairs=job.num_pairs, with_curve=job.with_curve)
     if device.type == "cuda":
@@ -71,9 +76,13 @@ def measure(job: Job) -> Row:
     return figures
 
 
-def _warm_up(model: Predictor) -> None:
+def _warm_up(model: Predictor, with_relations: bool) -> None:
     """Compile or load the kernels and start the device, which a user pays for once and not for each graph."""
     short_training: Row = {name: _WARM_UP_STEPS for name in ("steps", "epochs") if name in model.settings}
     ring = [(node, (node + step) % _WARM_UP_NODES) for node in range(_WARM_UP_NODES) for step in (1, 2)]
     quick_model = type(model)(**(model.settings | short_training))
-    quick_model.fit(ring).predict([(0, 1), (0, 3)])
+    if with_relations and model.uses_relations:
+        triples = [(source, target, position % 2) for position, (source, target) in enumerate(ring)]
+        quick_model.fit(as_network(triples, relation=2, directed=True)).predict([(0, 1), (0, 3)], relation=0)
+    else:
+        quick_model.fit(ring).predict([(0, 1), (0, 3)])

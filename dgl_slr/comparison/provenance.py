@@ -14,6 +14,7 @@ import torch
 
 from dgl_slr import __version__
 from dgl_slr.evaluation.splits import Split
+from dgl_slr.graph.triple_ids import link_numbers
 
 _LIBRARIES = ("torch", "dgl", "numpy", "numba")
 _HASH_DIGITS = 16  # Enough to tell splits apart, and short enough for a table.
@@ -47,7 +48,8 @@ def split_hash(split: Split, features: sp.csr_array | None) -> str:
 
     The split's ids must be numbers.
     """
-    arrays = [np.array(split.train.num_nodes), *split.train.links.arrays().values(), split.test.pos, split.test.neg]
+    test_pairs = [link_numbers(split.train, pairs) for pairs in (split.test.pos, split.test.neg)]
+    arrays = [np.array(split.train.num_nodes), *split.train.links.arrays().values(), *test_pairs]
     if features is not None:
         arrays += [features.indptr, features.indices, features.data]
     digest = hashlib.sha256()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,21 @@ import pandas as pd
 from dgl_slr._errors import InputError, Notice
 from dgl_slr._files import PathLike, check_destination, write_whole
 from dgl_slr.comparison import markup
+from dgl_slr.comparison.columns import METRICS
 from dgl_slr.comparison.holdout import Holdout
-from dgl_slr.evaluation import Split, calibration_error, evaluate
-from dgl_slr.evaluation.negatives import NonLinks
+from dgl_slr.evaluation import Split, calibration_error
+from dgl_slr.evaluation.negatives import non_links_of
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
 from dgl_slr.predictors import Predictor
 
 _NUM_SUGGESTIONS = 20
 _NUM_DRAWN_SUGGESTIONS = 6
+_NUM_DRAWN_PATHS = 3  # Of each length, for a triple.
 _PRECISION_CURVE_LENGTH = 1000
 _PRECISION_COLUMNS = (10, 100)
+_ALL_RELATIONS = "(all)"
 
 # With fewer hidden links than these, the page warns that its figures, or its calibration error, are noisy.
 _FEW_LINKS = 100
@@ -90,19 +94,23 @@ def write_page(path: PathLike, holdout: Holdout, title: str) -> None:
     main_label = next(iter(models))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Notice)  # The first fit has given them already.
-        parts = _accuracy_section(holdout.split, models, main_label)
+        parts = _accuracy_section(holdout, main_label)
+        if holdout.network.links.kind.relational:
+            parts += _relations_section(holdout)
         parts += _suggestions_section(holdout.network, models[main_label], main_label, holdout.features)
     heading = f"Link prediction: {title}" if title else "Link prediction"
     write_whole(path, markup.page(heading, holdout.network.summary, parts).encode())
 
 
-def _accuracy_section(split: Split, models: Mapping[str, Predictor], main_label: str) -> list[str]:
+def _accuracy_section(holdout: Holdout, main_label: str) -> list[str]:
     from dgl_slr import plot  # Slow to import.
 
+    split = holdout.split
+    models = holdout.models
     test = split.test
     found = {label: _which_suggestions_are_hidden(model, split) for label, model in models.items()}
     scores = {label: (model.predict(test.pos), model.predict(test.neg)) for label, model in models.items()}
-    rows = [_accuracy_row(label, model, split, found[label]) for label, model in models.items()]
+    rows = [_accuracy_row(label, holdout.results[label][0], found[label]) for label in models]
 
     pos_probabilities, neg_probabilities = _probabilities(models[main_label], split)
     error = calibration_error(pos_probabilities, neg_probabilities)
@@ -129,16 +137,32 @@ def _accuracy_section(split: Split, models: Mapping[str, Predictor], main_label:
     return [*parts, markup.table(pd.DataFrame(rows)), markup.figures(pictures)]
 
 
+def _relations_section(holdout: Holdout) -> list[str]:
+    """The filtered figures of each method: over all hidden triples, and for each relation."""
+    table = holdout.figures(by_relation=True).drop(columns=["auc", "ap"])
+    table["relation"] = [_ALL_RELATIONS if name is None else str(name) for name in table["relation"]]
+    table = table.sort_values(["triples", "relation"], ascending=[False, True], kind="stable")
+    table = table[["relation", "triples", "method", *table.columns[3:]]]
+    introduction = (
+        "Each end of a hidden triple is ranked among all nodes, with the other true triples left out. A tie takes the "
+        "mean of its best and worst rank. MRR is the mean of one over the rank, and Hits@K the share of ranks up to K."
+    )
+    return [
+        markup.heading("Each relation", level=2),
+        markup.paragraph(introduction),
+        markup.table(table.rename(columns=lambda name: METRICS.get(name, name.capitalize()))),
+    ]
+
+
 def _which_suggestions_are_hidden(model: Predictor, split: Split) -> np.ndarray:
     """For each of the model's top suggestions, best first, whether it is a test link."""
     train = split.train
-    suggested = train.pair_numbers(model.recommend(k=_PRECISION_CURVE_LENGTH))
-    hidden = train.pair_numbers(split.test.pos)
+    suggested = link_numbers(train, model.recommend(k=_PRECISION_CURVE_LENGTH))
+    hidden = link_numbers(train, split.test.pos)
     return np.isin(train.links.keys(suggested), train.links.keys(hidden))
 
 
-def _accuracy_row(label: str, model: Predictor, split: Split, is_hidden: np.ndarray) -> dict[str, Any]:
-    figures = evaluate(model, split, hits=())
+def _accuracy_row(label: str, figures: dict[str, float], is_hidden: np.ndarray) -> dict[str, Any]:
     row = {"Method": label, "AUC": figures["auc"], "AP": figures["ap"], "MRR": figures["mrr"]}
     for k in _PRECISION_COLUMNS:
         if k <= len(is_hidden):
@@ -152,8 +176,8 @@ def _probabilities(model: Predictor, split: Split) -> tuple[np.ndarray, np.ndarr
     The split's own negatives may be near or hard ones, for which the probabilities are not meant.
     """
     train = split.train
-    hidden = train.pair_numbers(split.test.pos)
-    non_links = NonLinks(train.links.plus(hidden))
+    hidden = link_numbers(train, split.test.pos)
+    non_links = non_links_of(train.links.plus(hidden))
     uniform = non_links.sample(min(len(hidden), non_links.size), np.random.default_rng(model.seed))
     base_rate = len(hidden) / (len(hidden) + len(uniform))
     pos_probabilities = model.predict_proba(split.test.pos, base_rate=base_rate)
@@ -169,8 +193,12 @@ def _suggestions_section(network: Network, tested: Predictor, label: str, featur
     top["probability"] = model.probabilities(top["score"])
 
     pictures = []
-    for source, target in top[["source", "target"]].head(_NUM_DRAWN_SUGGESTIONS).to_numpy():
-        pictures.append((plot.neighborhood(network, source, target), f"{source} and {target}"))
+    for row in top.head(_NUM_DRAWN_SUGGESTIONS).astype(object).itertuples():
+        if network.links.kind.relational:
+            explained = model.explain(row.source, row.target, k=_NUM_DRAWN_PATHS, relation=row.relation)
+            pictures.append((explained.draw(), f"{row.source}, {row.relation}, {row.target}"))
+        else:
+            pictures.append((plot.neighborhood(network, row.source, row.target), f"{row.source} and {row.target}"))
 
     introduction = (
         f"By {label}, fitted on the whole graph. Probabilities assume that it lacks a tenth of its links, "

@@ -111,7 +111,7 @@ class ResultsFile:
         try:
             table = from_csv(user_path(path), text=[*self._key_columns, *text_columns])
             if self._columns is not None:
-                table = table[list(self._columns)]
+                table = table.reindex(columns=list(self._columns))
         except (KeyError, ValueError):
             raise InputError(f"{path} exists and is not a table of runs; choose another name") from None
         for row in table.to_dict("records"):

@@ -24,6 +24,7 @@ from dgl_slr.comparison.supervisor import Limits, run_all
 from dgl_slr.evaluation.splits import Holdout, Split, split_links
 from dgl_slr.graph.memory import free_bytes
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
 from dgl_slr.methods.registry import parse_method
 from dgl_slr.predictors import Predictor
@@ -96,6 +97,8 @@ def compare(
     DataFrame
         A row for each run, with its `status`, its metrics from 0 to 1, its costs, and what is needed to repeat it.
         Hits@K is NaN where there are fewer than K non-links. `summarize` averages the rows over the seeds.
+        In a graph with relations, Hits@K and MRR are filtered, and `by_relation` holds the table of
+        `evaluation.evaluate_relations` as JSON.
 
     Examples
     --------
@@ -137,7 +140,7 @@ def compare(
     planned_jobs: list[Job] = []  # What each run's process is given.
     for graph_name, network in networks.items():
         # Without the user's ids, the splits name each node by its number in `network`.
-        numbered = Network(network.links)
+        numbered = Network(network.links, relations=network.relations)
         splits = [split_links(numbered, val=0, test=test, seed=seed, negatives=negatives) for seed in seeds]
         feature_matrix = _feature_matrix(features, network, splits[0])  # Every seed trains on the same nodes.
         for seed, split in zip(seeds, map(_renumbered, splits), strict=True):
@@ -227,19 +230,20 @@ def _feature_matrix(features: Any, network: Network, split: Split) -> sp.csr_arr
     """A row for each training node of a split whose ids are node numbers of `network`."""
     if features is None:
         return None
-    train = Network(split.train.links, network.labels[split.train.labels])
+    train = network.with_links(split.train.links, network.labels[split.train.labels])
     matrix, _ = fitted_features(training_features(features, network, train), train)
     return matrix
 
 
 def _renumbered(split: Split) -> Split:
     """The same split with the ids 0 to n - 1, which a run relies on. A split by time can leave gaps in them."""
-    train = split.train
+    train = Network(split.train.links, relations=split.train.relations)
 
     def in_node_numbers(holdout: Holdout) -> Holdout:
-        return Holdout(train.pair_numbers(holdout.pos), train.pair_numbers(holdout.neg), holdout.per_link)
+        pos, neg = (train.pair_labels(link_numbers(split.train, pairs)) for pairs in (holdout.pos, holdout.neg))
+        return Holdout(pos, neg, holdout.per_link)
 
-    return Split(Network(train.links), val=in_node_numbers(split.val), test=in_node_numbers(split.test))
+    return Split(train, val=in_node_numbers(split.val), test=in_node_numbers(split.test))
 
 
 def _is_final(row: Row, limits: Limits, needs_curve: bool) -> bool:

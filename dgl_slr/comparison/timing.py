@@ -126,7 +126,7 @@ class _ScoringTimer:
         # A copy has the weights and nothing cached, and a selection of all links has none of their derived arrays.
         unprepared = copy.copy(self.model)
         links = self.model.network.links
-        new_network = Network(links[np.arange(len(links))])
+        new_network = Network(links[np.arange(len(links))], relations=self.model.network.relations)
         preprocess_seconds = self.stopwatch.seconds(lambda: unprepared.prepare(new_network))
         first_call_seconds = self.stopwatch.seconds(self._scoring_call(unprepared, num_pairs, graph=new_network))
         return preprocess_seconds, first_call_seconds
@@ -136,5 +136,7 @@ class _ScoringTimer:
 
     def _scoring_call(self, model: Predictor, num_pairs: int, graph: Network | None = None) -> Call:
         """The pairs are drawn now, so that drawing them is not timed."""
-        pairs = self.rng.integers(self.model.network.num_nodes, size=(num_pairs, 2))
-        return lambda: model.predict(pairs, graph=graph)
+        network = self.model.network
+        pairs = self.rng.integers(network.num_nodes, size=(num_pairs, 2))
+        relation = self.rng.choice(network.relations) if network.links.kind.relational else None
+        return lambda: model.predict(pairs, relation=relation, graph=graph)

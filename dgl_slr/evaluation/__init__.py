@@ -1,6 +1,7 @@
 """Splits, negatives and metrics."""
 
-from dgl_slr.evaluation.evaluate import evaluate
+from dgl_slr.evaluation.evaluate import evaluate, evaluate_relations
+from dgl_slr.evaluation.filtered import filtered_ranks
 from dgl_slr.evaluation.metrics import auc, average_precision, calibration_error, hits_at_k, mrr
 from dgl_slr.evaluation.negatives import sample_negatives
 from dgl_slr.evaluation.splits import Holdout, Split, split_links
@@ -12,6 +13,8 @@ __all__ = [
     "average_precision",
     "calibration_error",
     "evaluate",
+    "evaluate_relations",
+    "filtered_ranks",
     "hits_at_k",
     "mrr",
     "sample_negatives",

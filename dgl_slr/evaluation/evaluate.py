@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.evaluation.filtered import HITS, filtered_ranks, rank_metrics, rank_metrics_by_relation
 from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
 from dgl_slr.evaluation.splits import Split
+
+_HITS_WITHOUT_RELATIONS = (20, 50, 100)
 
 
 class LinkModel(Protocol):
@@ -22,10 +26,11 @@ class LinkModel(Protocol):
         """A score for each of the pairs [n, 2]. A higher score means a likelier link."""
 
 
-def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20, 50, 100)) -> dict[str, float]:
+def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None) -> dict[str, float]:
     """Measure how well a fitted model finds the test links of a split.
 
-    Hits@K and MRR rank each link against all test negatives or, with hard negatives, against its own.
+    Hits@K and MRR rank each link against all test negatives or, with hard negatives, against its own. In a graph
+    with relations they are filtered: each end of a test triple is ranked among all nodes, as in `filtered_ranks`.
 
     Parameters
     ----------
@@ -33,9 +38,9 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20,
         Fitted on `split.train`. A model that has seen a test link is refused.
     split : Split
         From `split_links`.
-    hits : int or list of int, default (20, 50, 100)
-        The values of K for Hits@K. One is left out if a link is ranked against fewer than K non-links, since no
-        model could then miss.
+    hits : int or list of int, optional
+        The values of K for Hits@K: by default 20, 50 and 100, or in a graph with relations 1, 3 and 10. Without
+        relations, one is left out if a link is ranked against fewer than K non-links, since no model could then miss.
 
     Returns
     -------
@@ -51,6 +56,67 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20,
     >>> slr.evaluate(model, split, hits=10)
     {'auc': 1.0, 'ap': 1.0, 'hits@10': 1.0, 'mrr': 1.0}
     """
+    return evaluate_in_full(model, split, hits=hits)[0]
+
+
+def evaluate_relations(model: LinkModel, split: Split, *, hits: int | Sequence[int] = HITS) -> pd.DataFrame:
+    """Measure how well a fitted model finds the test triples of each relation.
+
+    Parameters
+    ----------
+    model, split
+        As in `evaluate`. The graph must have relations.
+    hits : int or list of int, default (1, 3, 10)
+        The values of K for Hits@K.
+
+    Returns
+    -------
+    DataFrame
+        A row for each relation that has a test triple, the commonest first. The columns are "relation", "triples", and
+        the filtered "hits@K" and "mrr".
+
+    Examples
+    --------
+    >>> import dgl_slr as slr
+    >>> facts = [(node, name, node + step) for node in range(90) for name, step in (("next", 1), ("skips", 2))]
+    >>> split = slr.split_links(slr.as_network(facts, relation=1, directed=True))
+    >>> model = slr.make_predictor("typed-paths").fit(split.train, val=split.val)
+    >>> slr.evaluation.evaluate_relations(model, split).columns.tolist()
+    ['relation', 'triples', 'hits@1', 'hits@3', 'hits@10', 'mrr']
+    """
+    _require_unseen_test(model, split)
+    return rank_metrics_by_relation(filtered_ranks(model, split.test.pos, known=split.val.pos), hits)
+
+
+def evaluate_in_full(
+    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None
+) -> tuple[dict[str, float], pd.DataFrame | None]:
+    """The results of `evaluate` and, if the graph has relations, of `evaluate_relations`, from one ranking."""
+    _require_unseen_test(model, split)
+    test = split.test
+    num_links = len(test.pos)
+
+    # Links and non-links go in one call, or a model that scores pairs jointly could tell them apart by their company.
+    scores = model.predict(np.concatenate([test.pos, test.neg]))
+    pos = scores[:num_links]
+    neg = scores[num_links:]
+    if test.per_link:
+        neg = neg.reshape(num_links, -1)
+    figures = {"auc": auc(pos, neg), "ap": average_precision(pos, neg)}
+
+    if split.train.links.kind.relational:
+        hits = HITS if hits is None else hits
+        ranks = filtered_ranks(model, test.pos, known=split.val.pos)
+        return figures | rank_metrics(ranks, hits), rank_metrics_by_relation(ranks, hits)
+    for k in np.atleast_1d(_HITS_WITHOUT_RELATIONS if hits is None else hits).tolist():
+        share = hits_at_k(pos, neg, k)
+        if not np.isnan(share):
+            figures[f"hits@{k}"] = share
+    figures["mrr"] = mrr(pos, neg)
+    return figures, None
+
+
+def _require_unseen_test(model: LinkModel, split: Split) -> None:
     test = split.test
     num_links = len(test.pos)
     if not num_links:
@@ -60,18 +126,3 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] = (20,
         raise InputError(
             f"the model was fitted or validated on {num_seen:,} of the {num_links:,} test links; fit it on split.train"
         )
-
-    # Links and non-links go in one call, or a model that scores pairs jointly could tell them apart by their company.
-    scores = model.predict(np.concatenate([test.pos, test.neg]))
-    pos = scores[:num_links]
-    neg = scores[num_links:]
-    if test.per_link:
-        neg = neg.reshape(num_links, -1)
-
-    figures = {"auc": auc(pos, neg), "ap": average_precision(pos, neg)}
-    for k in np.atleast_1d(hits).tolist():
-        share = hits_at_k(pos, neg, k)
-        if not np.isnan(share):
-            figures[f"hits@{k}"] = share
-    figures["mrr"] = mrr(pos, neg)
-    return figures

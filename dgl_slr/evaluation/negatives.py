@@ -14,6 +14,7 @@ import pandas as pd
 from dgl_slr._errors import InputError, counted, whole_number
 from dgl_slr.evaluation.nearby import NearbyPairs
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.triples import can_be_end, with_relation
 from dgl_slr.io.convert import as_network
 
 
@@ -34,7 +35,8 @@ def sample_negatives(graph: Any, count: int, *, hops: int | None = None, seed: i
     Returns
     -------
     ndarray [count, 2]
-        Pairs of the graph's own ids, in random order.
+        Pairs of the graph's own ids, in random order. A graph with relations gives rows [count, 3] of (source, target,
+        relation).
 
     Examples
     --------
@@ -47,8 +49,17 @@ def sample_negatives(graph: Any, count: int, *, hops: int | None = None, seed: i
     """
     network = as_network(graph)
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    pairs = NonLinks(network.links, hops).sample(whole_number("count", count, minimum=0), rng)
+    pairs = non_links_of(network.links, hops).sample(whole_number("count", count, minimum=0), rng)
     return network.pair_labels(pairs)
+
+
+def non_links_of(links: Links, hops: int | None = None) -> NonLinks | NonTriples:
+    """The non-links of any graph, to sample from: pairs, or in a graph with relations triples."""
+    if links.relation is None:
+        return NonLinks(links, hops)
+    if hops is not None:
+        raise InputError("hops is for a graph without relations")
+    return NonTriples(links)
 
 
 class NonLinks:
@@ -117,6 +128,63 @@ class NonLinks:
         if self.links.kind.directed:
             return _directed_non_links(self.links, numbers)
         return _undirected_non_links(self.links, numbers)
+
+
+class NonTriples:
+    """The triples that could be links of a graph but are not. Each relation is a graph with its own non-links.
+
+    Parameters
+    ----------
+    links : Links
+        A graph with relations.
+
+    Attributes
+    ----------
+    size : int
+        How many triples there are to draw from.
+
+    Examples
+    --------
+    >>> links = Links(2, np.array([[0, 1], [1, 0], [0, 1]]), directed=True, relation=np.array([0, 0, 1]))
+    >>> NonTriples(links).sample(1, np.random.default_rng(0)).tolist()
+    [[1, 0, 1]]
+    """
+
+    def __init__(self, links: Links) -> None:
+        self.links = links
+        self.size = links.num_non_links
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Draw distinct triples [count, 3] uniformly, in random order."""
+        if count > self.size:
+            raise InputError(
+                f"cannot draw {counted(count, 'negative')}: the graph has only {counted(self.size, 'non-link')}"
+            )
+        relations = range(self.links.num_relations)
+        sizes = np.array([self._of_relation(relation)[0].num_non_links for relation in relations])
+        # Distinct numbers below `size` fall on the relations as the triples of a uniform sample do.
+        numbers = rng.choice(self.size, count, replace=False, shuffle=False)
+        return self.sample_like(np.searchsorted(sizes.cumsum(), numbers, side="right"), rng)
+
+    def sample_like(self, relations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw a distinct triple of each of `relations` [n], in random order. A relation that runs out gives fewer."""
+        parts = [np.empty((0, 3), np.int64)]
+        for relation, count in zip(*np.unique(relations, return_counts=True), strict=True):
+            graph, nodes = self._of_relation(relation)
+            pairs = NonLinks(graph).sample(min(count, graph.num_non_links), rng)
+            parts.append(with_relation(nodes[pairs], relation))
+        return rng.permutation(np.concatenate(parts))
+
+    def _of_relation(self, relation: int) -> tuple[Links, np.ndarray]:
+        """One relation as a graph on the nodes that it could join, and the number of each in the whole graph."""
+        links = self.links
+        is_source = can_be_end(links, relation, 0)
+        is_target = can_be_end(links, relation, 1)
+        nodes = np.flatnonzero(is_source | is_target)
+        ends = np.searchsorted(nodes, links.ends[links.relation == relation])
+        if np.array_equal(is_source, is_target):
+            return Links(len(nodes), ends, directed=links.directed), nodes
+        return Links(len(nodes), ends, side=is_target[nodes]), nodes
 
 
 # Each of the next three lays out all pairs that could be links as the cells of a table, row after row. It finds the

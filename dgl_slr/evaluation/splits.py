@@ -12,10 +12,12 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from dgl_slr._errors import InputError, counted, notice, one_of, whole_number
+from dgl_slr.evaluation.filtered import with_triples
 from dgl_slr.evaluation.hard import hard_negatives
-from dgl_slr.evaluation.negatives import NonLinks
-from dgl_slr.graph.links import Links
+from dgl_slr.evaluation.negatives import NonLinks, NonTriples
+from dgl_slr.graph.links import Links, pair_keys
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.sampling import induced
 from dgl_slr.io.columns import Column
 from dgl_slr.io.convert import as_network
 
@@ -32,9 +34,9 @@ class Holdout:
     Parameters
     ----------
     pos : ndarray [links, 2]
-        The hidden links, in the graph's own ids.
+        The hidden links, in the graph's own ids. In a graph with relations, a third column names the relation.
     neg : ndarray [non-links, 2]
-        The non-links, in the graph's own ids.
+        The non-links, in the same form.
     per_link : int, optional
         If given, each link has its own non-links: the first `per_link` rows of `neg` belong to the first link, and
         so on. By default all links share all non-links.
@@ -96,6 +98,9 @@ def split_links(
     Both directions and all repeats of a link go together. Test negatives avoid every link. Validation
     negatives avoid the test negatives. They do not avoid the test links, since that would give those away.
 
+    In a graph with relations it is triples that are hidden, so a pair's other relations may stay in training. Each
+    hidden triple gets one uniform negative of its own relation.
+
     Parameters
     ----------
     graph : graph in any form
@@ -142,6 +147,10 @@ def split_links(
     whole_number("seed", seed, minimum=0)
     links = network.links
     labels = network.labels
+    if links.kind.relational and negatives != "uniform":
+        raise InputError(
+            f'a hidden triple is ranked against all nodes, so there is no need for "{negatives}" negatives'
+        )
     num_val = _count_of_share("val", val, len(links))
     num_test = _count_of_share("test", test, len(links))
 
@@ -155,7 +164,7 @@ def split_links(
         links = _replaced(links, time=None)
         part = _random_parts(links, num_val, num_test, connected=connected, rng=np.random.default_rng(seed))
 
-    train = Network(links[np.flatnonzero(part == _TRAIN)], labels)
+    train = network.with_links(links[np.flatnonzero(part == _TRAIN)], labels)
     train.columns = {
         name: column for name, column in network.columns.items() if column is False or getattr(links, name) is not None
     }
@@ -165,19 +174,21 @@ def split_links(
 
     def holdout(hidden_part: int, taken: np.ndarray) -> Holdout:
         """A part's pairs in node numbers. Its negatives avoid the links known by then, and the `taken` pairs."""
-        pos = links.ends[shuffled[part[shuffled] == hidden_part]]
+        pos = links.tuples[shuffled[part[shuffled] == hidden_part]]
         num_hard = whole_number("per_link", per_link, minimum=2) if negatives == "hard" else None
         if not len(pos):
             return Holdout(pos, neg=pos.copy(), per_link=num_hard)
         known = links[np.flatnonzero(part <= hidden_part)]
         rng = np.random.default_rng([seed, hidden_part])
+        if links.kind.relational:
+            return Holdout(pos, NonTriples(with_triples(known, taken)).sample_like(pos[:, 2], rng))
         if num_hard:
             return Holdout(pos, hard_negatives(train.links, known, pos, num_hard, rng, taken=taken), num_hard)
         non_links = NonLinks(known, hops if negatives == "near" else None)
         return Holdout(pos, non_links.sample_apart(len(pos), rng, taken=taken))
 
     # The test chooses first. Otherwise validation would take the hardest negatives, and make the test easier.
-    test_pairs = holdout(_TEST, taken=np.empty((0, 2), np.int64))
+    test_pairs = holdout(_TEST, taken=links.tuples[:0])
     val_pairs = holdout(_VAL, taken=test_pairs.neg)
     return Split(train, val=_in_ids(val_pairs, train), test=_in_ids(test_pairs, train))
 
@@ -228,7 +239,11 @@ def _random_spanning_forest(links: Links, rng: np.random.Generator) -> np.ndarra
     """A mask of the links in the minimum spanning forest under random weights."""
     # The weights are distinct, so each names its link. None is 0, which scipy would take for no link.
     weights = rng.permutation(len(links)) + 1.0
-    matrix = sp.csr_matrix((weights, links.ends.T), shape=(links.num_nodes, links.num_nodes))
+    # The matrix would add up the weights of a pair that has several relations, so only its lightest triple enters.
+    lightest_first = np.argsort(weights)
+    is_repeat = pd.Index(pair_keys(links.ends[lightest_first], links.num_nodes)).duplicated()
+    rows = lightest_first[~is_repeat]
+    matrix = sp.csr_matrix((weights[rows], links.ends[rows].T), shape=(links.num_nodes, links.num_nodes))
     return np.isin(weights, minimum_spanning_tree(matrix).data)
 
 
@@ -263,12 +278,4 @@ def _among_training_nodes(links: Links, labels: pd.Index, part: np.ndarray) -> t
     num_left_out = len(links) - len(kept_ids)
     if num_left_out:
         notice(f"Left out {counted(num_left_out, 'later link')} of nodes that the training period does not have.")
-
-    new_number = is_kept_node.cumsum() - 1
-    kept_links = _replaced(
-        links[kept_ids],
-        num_nodes=is_kept_node.sum(),
-        ends=new_number[links.ends[kept_ids]],
-        side=None if links.side is None else links.side[is_kept_node],
-    )
-    return kept_links, labels[is_kept_node], part[kept_ids]
+    return induced(links, np.flatnonzero(is_kept_node)), labels[is_kept_node], part[kept_ids]

@@ -49,6 +49,8 @@ PROPERTIES = (
 
 # The attributes of `Links` that have a value for each link, and so must follow when links are chosen or reordered.
 LINK_ARRAYS = tuple(item.attribute for item in PROPERTIES if item.per_link)
+# Those that have a value for each node.
+NODE_ARRAYS = ("side", "node_type")
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,7 @@ class Network:
             second_side_size = side.sum()
             first_side_size = self.num_nodes - second_side_size
             nodes = f"{first_side_size:,} + {counted(second_side_size, 'node')}"
-        if len(self.node_types) > 1:
+        if self.has_typed_labels:
             nodes += f" of {len(self.node_types):,} types"
         links = counted(self.num_links, f"{replace(self.links.kind, relational=False)} link")
         if self.links.kind.relational:
@@ -281,10 +281,15 @@ class Network:
                 return False
         return True
 
+    @property
+    def has_typed_labels(self) -> bool:
+        """Whether the nodes are of several types, so that the labels are ("type", id)."""
+        return len(self.node_types) > 1
+
     @cached_property
     def ids(self) -> pd.Index:
         """The id of each node: its label without any side or type. An id stands once for each that uses it."""
-        if not self.reuses_ids and self.links.node_type is None:
+        if not self.reuses_ids and not self.has_typed_labels:
             return self.labels
         return id_index(node_id for _, node_id in self.labels)
 
@@ -301,7 +306,7 @@ class Network:
         """The number of each relation, by the text of its name."""
         return {str(name): number for number, name in enumerate(self.relations)}
 
-    def find_nodes(self, ids: Iterable[Any], side: ArrayLike = 0) -> np.ndarray:
+    def find_nodes(self, ids: Iterable[Any], side: ArrayLike | None = None) -> np.ndarray:
         """Look up the numbers of some nodes, allowing for unknown ids.
 
         An id also matches by its text, so 7 finds "7". It never finds "007".
@@ -310,9 +315,10 @@ class Network:
         ----------
         ids : iterable [n]
             Ids or labels. With `side_names`, ("user", 7) is a label too.
-        side : int or array [n], default 0
-            Where to look for a plain id if the two sides reuse ids: 0 for the sources and 1 for the targets. Give one
-            value for all ids, or one for each.
+        side : int or array [n], optional
+            Where to look for a plain id if the two sides reuse ids: 0, the default, for the sources and 1 for the
+            targets. Give one value for all ids, or one for each. In a graph with several node types it is the number
+            of a type, and by default or with -1 an id must name its own.
 
         Returns
         -------
@@ -329,16 +335,20 @@ class Network:
         if (self.side_names or len(self.node_types) == 1) and index.dtype == object:
             index = id_index(map(self._without_node_type, index))
         try:
-            numbers = self.labels.get_indexer(index).astype(np.int64, copy=False)
+            are_plain_ids = self.has_typed_labels and index.dtype != object  # No label is a plain number.
+            numbers = np.full(len(index), -1) if are_plain_ids else self.labels.get_indexer(index)
+            numbers = numbers.astype(np.int64, copy=False)
         except TypeError as error:
             raise InputError(f"node ids must be single values such as numbers or text ({error})") from None
 
         missing = np.flatnonzero(numbers < 0)
         if len(missing) == 0:
             return numbers
-        if self.reuses_ids:
+        if self.reuses_ids or self.has_typed_labels:
+            if side is None:
+                side = -1 if self.has_typed_labels else 0
             side_of_missing = np.broadcast_to(side, len(index))[missing]
-            for side_number, one_side in enumerate(self.parts):
+            for side_number, one_side in enumerate(self._parts):
                 asked = missing[side_of_missing == side_number]
                 positions = one_side.network.find_nodes(index[asked])
                 numbers[asked] = one_side.numbers[positions]
@@ -355,14 +365,14 @@ class Network:
         return node_id[1] if node_id[0] in self.node_types else node_id
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def _parts(self) -> list[_Part]:
         """The first and the second side, or else the nodes of each type, each with its own table of ids."""
         part_of_node = self.links.side if self.links.node_type is None else self.links.node_type
         parts = []
         for part in range(max(len(self.node_types), len(SIDES))):
             numbers = np.flatnonzero(part_of_node == part)
             no_links = Links(len(numbers), np.empty((0, 2), np.int64))
-            parts.append(Part(Network(no_links, self.ids[numbers]), numbers=np.append(numbers, -1)))
+            parts.append(_Part(Network(no_links, self.ids[numbers]), numbers=np.append(numbers, -1)))
         return parts
 
     def _find_by_text(self, ids: pd.Index) -> np.ndarray:
@@ -401,15 +411,15 @@ class Network:
             return self.find_nodes(other.labels)
         return self.find_nodes(other.ids, side=other.links.side)
 
-    def node_numbers(self, ids: Iterable[Any], side: ArrayLike = 0) -> np.ndarray:
+    def node_numbers(self, ids: Iterable[Any], side: ArrayLike | None = None) -> np.ndarray:
         """Look up the numbers of some nodes, all of which must be in the graph.
 
         Parameters
         ----------
         ids : iterable [n]
             Ids or labels, which match as in `find_nodes`.
-        side : int or array [n], default 0
-            Where to look for a plain id if the two sides reuse ids: 0 for the sources and 1 for the targets.
+        side : int or array [n], optional
+            Where to look for a plain id, as in `find_nodes`.
 
         Returns
         -------
@@ -430,32 +440,19 @@ class Network:
         numbers = self.find_nodes(index, side)
         is_unknown = numbers < 0
         if is_unknown.any():
-            raise self.unknown_nodes_error(index[is_unknown].unique().tolist())
+            unknown = index[is_unknown].unique().tolist()
+            node_type = np.broadcast_to(-1 if side is None else side, len(index))[is_unknown][0]
+            if self.has_typed_labels and node_type >= 0 and not isinstance(unknown[0], tuple):
+                unknown = [(self.node_types[node_type], unknown[0])]
+            raise self._unknown_nodes_error(unknown)
         return numbers
 
-    def unknown_nodes_error(self, unknown: list[Any]) -> InputError:
-        """Make the error for ids that are not in the graph.
-
-        Parameters
-        ----------
-        unknown : list
-            The ids, of which the message names the first few.
-
-        Returns
-        -------
-        InputError
-
-        Examples
-        --------
-        >>> import dgl_slr as slr
-        >>> print(slr.as_network([("ann", "bob")]).unknown_nodes_error(["an"]))
-        unknown node 'an': not among the graph's 2 nodes. Did you mean 'ann'?
-        """
+    def _unknown_nodes_error(self, unknown: list[Any]) -> InputError:
         named = ", ".join(repr(node_id) for node_id in unknown[:_MAX_NAMED_IDS])
         if len(unknown) > _MAX_NAMED_IDS:
             named += f" and {len(unknown) - _MAX_NAMED_IDS:,} more"
         advice = self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them"
-        if self.links.node_type is not None and not isinstance(unknown[0], tuple):
+        if self.has_typed_labels and not isinstance(unknown[0], tuple):
             advice = f"Name a node with its type, as in {self.labels[0]!r}"
         return InputError(f"unknown node {named}: not among the graph's {counted(self.num_nodes, 'node')}. {advice}")
 
@@ -486,13 +483,16 @@ class Network:
             return ""
         return f"Did you mean {min(matches, key=len)!r}?"
 
-    def pair_numbers(self, pairs: Any) -> np.ndarray:
+    def pair_numbers(self, pairs: Any, relations: np.ndarray | None = None) -> np.ndarray:
         """Translate pairs of ids into pairs of node numbers.
 
         Parameters
         ----------
         pairs : list, ndarray, Tensor or DataFrame [n, 2]
             One pair of ids a row. A DataFrame may have more columns if two are named "source" and "target".
+        relations : ndarray [n] or [1], optional
+            In a graph with several node types, the numbers of the pairs' relations, which give plain ids their types.
+            Without them, an end has a type if all relations agree on one.
 
         Returns
         -------
@@ -509,12 +509,32 @@ class Network:
         >>> slr.as_network([("ann", "bob"), ("bob", "cy")]).pair_numbers([("cy", "ann")])
         array([[2, 0]])
         """
-        ids = flatten_pairs(pairs)
+        ids = _flatten_pairs(pairs)
         if self._are_own_numbers(ids):
             return np.array(ids, np.int64).reshape(-1, 2)
-        # Sources and targets take turns, so the lowest bit of a position is its side.
-        side = np.arange(len(ids)) & 1
+        side = np.broadcast_to(self.end_parts(relations), (len(ids) // 2, 2)).ravel()
         return self.node_numbers(ids, side).reshape(-1, 2)
+
+    def end_parts(self, relations: np.ndarray | None = None) -> np.ndarray:
+        """Tell where `find_nodes` should look for a plain id that is a source, and for one that is a target.
+
+        Parameters
+        ----------
+        relations : ndarray [n], optional
+            The numbers of some relations.
+
+        Returns
+        -------
+        ndarray [n, 2] or [1, 2]
+            The two sides, or in a graph with several node types those of each relation. Without `relations`, an end has
+            the type that all relations agree on, or else -1.
+        """
+        relation_types = self.links.relation_types
+        if relation_types is None or not self.has_typed_labels:
+            return np.array([[0, 1]])
+        if relations is not None:
+            return relation_types[relations]
+        return np.where((relation_types == relation_types[0]).all(axis=0), relation_types[:1], -1)
 
     def _are_own_numbers(self, ids: np.ndarray | list[Any]) -> bool:
         """Whether each id is the number of its node, so that nothing need be looked up."""
@@ -585,14 +605,14 @@ class Network:
         return table
 
 
-class Part(NamedTuple):
+class _Part(NamedTuple):
     """One side of a graph whose sides reuse ids, or its nodes of one type."""
 
     network: Network  # These nodes alone, labelled with their plain ids.
     numbers: np.ndarray  # Their numbers in the whole graph. A last entry of -1 keeps "not found" at -1.
 
 
-def flatten_pairs(pairs: Any) -> np.ndarray | list[Any]:
+def _flatten_pairs(pairs: Any) -> np.ndarray | list[Any]:
     """The ids in any collection of pairs, row after row."""
     if isinstance(pairs, torch.Tensor):
         pairs = pairs.cpu().numpy()

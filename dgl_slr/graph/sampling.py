@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
+from dgl_slr.graph.kind import NODE_ARRAYS
 from dgl_slr.graph.links import Links
 
 _DIFFUSION_STEPS = 8
@@ -34,8 +35,7 @@ def induced(links: Links, nodes: np.ndarray) -> Links:
     inside = links[np.flatnonzero((number[links.ends] >= 0).all(axis=1))]
     arrays = inside.arrays()
     arrays["ends"] = number[inside.ends]
-    if links.side is not None:
-        arrays["side"] = links.side[nodes]
+    arrays |= {name: arrays[name][nodes] for name in NODE_ARRAYS if name in arrays}
     return Links(len(nodes), **arrays)
 
 

@@ -1,8 +1,4 @@
-"""From the user's names of relations and ids of typed nodes to numbers.
-
-Where a graph has several node types, a node's label is ("type", id). Next to a relation its plain id is enough, since
-the relation says which types it joins.
-"""
+"""From the user's triples and names of relations to numbers."""
 
 from __future__ import annotations
 
@@ -14,7 +10,7 @@ import pandas as pd
 import torch
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.network import RELATION, SIDES, Network, flatten_pairs, id_index
+from dgl_slr.graph.network import RELATION, SIDES, Network, id_index
 from dgl_slr.graph.triples import with_relation
 
 _MAX_LISTED_RELATIONS = 50
@@ -90,9 +86,9 @@ def link_numbers(network: Network, pairs: Any, relation: Any = None, *, optional
     if relation is None and len(network.relations) == 1:
         relation = network.relations[0]
     if relation is None:
-        numbers = pair_numbers(network, pairs)
+        numbers = network.pair_numbers(pairs)
         if len(numbers) and not optional:
-            raise InputError(f"the graph has relations, so name one with relation=: {known_relations(network)}")
+            raise InputError(f"the graph has relations, so name one with relation= (--as): {known_relations(network)}")
         return numbers if optional else np.empty((0, 3), np.int64)
 
     relations = relation_numbers(network, relation)
@@ -100,7 +96,7 @@ def link_numbers(network: Network, pairs: Any, relation: Any = None, *, optional
         raise InputError(
             f"got {counted(len(relations), 'relation')} for {counted(len(pairs), 'pair')}; give one, or one for each"
         )
-    return with_relation(pair_numbers(network, pairs, relations), relations)
+    return with_relation(network.pair_numbers(pairs, relations), relations)
 
 
 def split_off_relations(network: Network, rows: Any) -> tuple[Any, Any]:
@@ -120,37 +116,3 @@ def split_off_relations(network: Network, rows: Any) -> tuple[Any, Any]:
     if rows and all(isinstance(row, (tuple, list, np.ndarray)) and len(row) == 3 for row in rows):
         return [row[:2] for row in rows], [row[2] for row in rows]
     return rows, None
-
-
-def pair_numbers(network: Network, pairs: Any, relations: np.ndarray | None = None) -> np.ndarray:
-    """Like `Network.pair_numbers`, but a plain id has the type that its pair's relation gives it.
-
-    `relations` has the shape [n] or [1]. Without it, an end has a type if all relations agree on one.
-    """
-    relation_types = network.links.relation_types
-    if relation_types is None:
-        return network.pair_numbers(pairs)
-    ids = id_index(flatten_pairs(pairs))
-    end_types = _common_types(relation_types) if relations is None else relation_types[relations]
-    return typed_node_numbers(network, ids, np.broadcast_to(end_types, (len(ids) // 2, 2)).ravel()).reshape(-1, 2)
-
-
-def _common_types(relation_types: np.ndarray) -> np.ndarray:
-    """The type of the source and of the target if all relations have the same, and otherwise -1."""
-    return np.where((relation_types == relation_types[0]).all(axis=0), relation_types[0], -1)
-
-
-def typed_node_numbers(network: Network, ids: pd.Index, node_types: np.ndarray) -> np.ndarray:
-    """The numbers [n] of labels, or of plain ids among the nodes of `node_types` [n]. The type -1 is unknown."""
-    numbers = network.labels.get_indexer(ids) if ids.dtype == object else np.full(len(ids), -1)
-    for node_type, part in enumerate(network.parts):
-        asked = np.flatnonzero((numbers < 0) & (node_types == node_type))
-        if len(asked):
-            numbers[asked] = part.numbers[part.network.find_nodes(ids[asked])]
-    if (numbers < 0).any():
-        first = int((numbers < 0).argmax())
-        node_id = ids[[first]].tolist()[0]
-        if node_types[first] >= 0 and not isinstance(node_id, tuple):
-            node_id = (network.node_types[node_types[first]], node_id)
-        raise network.unknown_nodes_error([node_id])
-    return numbers

@@ -6,7 +6,7 @@ In a graph with node types, a relation only runs from nodes of one type to nodes
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,7 @@ def count_typed_pairs(links: Links) -> np.ndarray:
     return type_size[source_type] * type_size[target_type] - num_loops
 
 
-def merged_arrays(links: Links) -> dict[str, np.ndarray]:
+def merged_arrays(links: Links) -> dict[str, Any]:
     """The `arrays` of the graph with one link for each pair: its weights added up, and its earliest time."""
     link_of_triple = pd.factorize(links.keys(links.triples) // links.num_relations)[0]
     _, first_triples = np.unique(link_of_triple, return_index=True)
@@ -84,3 +84,8 @@ def merged_arrays(links: Links) -> dict[str, np.ndarray]:
         arrays["time"] = links.time[first_triples]
         np.minimum.at(arrays["time"], link_of_triple, links.time)
     return arrays
+
+
+def renumbered(rows: np.ndarray, new_number: np.ndarray) -> np.ndarray:
+    """Pairs [n, 2] or triples [n, 3] in which each node u has become `new_number[u]`."""
+    return np.concatenate([new_number[rows[:, :2]], rows[:, 2:]], axis=1)

@@ -147,6 +147,8 @@ def by_node(table: pd.DataFrame, network: Network) -> pd.DataFrame:
 
 def _nodes_of(keys: pd.Index, network: Network) -> np.ndarray:
     """The node of each key, on whichever side it is, or -1."""
+    if network.has_typed_labels:
+        return network.find_nodes(keys)
     as_source = network.find_nodes(keys, 0)
     as_target = network.find_nodes(keys, 1)
     is_on_both = (as_source >= 0) & (as_target >= 0) & (as_source != as_target)

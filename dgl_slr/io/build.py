@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError, counted
+from dgl_slr._errors import InputError
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.io import relations, values
@@ -17,10 +17,8 @@ from dgl_slr.io.end_columns import blank_columns
 from dgl_slr.io.non_links import refuse_unused_zeros
 from dgl_slr.io.relations import NodeTypes
 from dgl_slr.io.sides import with_sides
-from dgl_slr.io.text.tally import first_place
+from dgl_slr.io.summary import count_rows, hint_at_directions, summary_line, unused_phrases
 from dgl_slr.io.times import times
-
-_MAX_NAMED_COLUMNS = 3
 
 
 class Options(NamedTuple):
@@ -34,10 +32,15 @@ class Options(NamedTuple):
     dayfirst: bool | None = None
     relation: Column | bool | None = None
 
+    @property
+    def names_relations(self) -> bool:
+        """Whether a column of relations is asked for, so that the source is neither a matrix nor an adjacency list."""
+        return self.relation is not None and self.relation is not False and self.relation != relations.SIGN
+
     def value_columns(self, table: pd.DataFrame) -> list[int]:
         """The positions of the columns that are named as those of the weights, the times or the relations."""
         given = [self.weight, self.time]
-        if not relations.asks_for_signs(table, self.relation):
+        if not relations.asks_for_signs(table, self.relation) and not relations.asks_to_find(table, self.relation):
             given.append(self.relation)
         return [position(table, column) for column in given if column is not None and not isinstance(column, bool)]
 
@@ -66,6 +69,10 @@ class Edges:
         What else was done, which only the summary says.
     is_removed : ndarray of shape [edges], optional
         The edges that the source says were removed again.
+    relation_column : int, optional
+        Where the table holds the relations, if the format or the table's shape says so.
+    is_signed : bool, default False
+        Whether that column holds numbers whose signs are the relations.
     declares_relations : bool, default False
         Whether the source is a heterograph, whose relations and directions are used without being asked for.
     node_types : NodeTypes
@@ -81,6 +88,8 @@ class Edges:
     notes: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     is_removed: np.ndarray | None = None
+    relation_column: int | None = None
+    is_signed: bool = False
     declares_relations: bool = False
     node_types: NodeTypes = field(default_factory=NodeTypes)
 
@@ -131,13 +140,18 @@ def build(edges: Edges, options: Options) -> Network:
     both_ways = bool(edges.directed) and not options.directed
     merged = _merged(all_edges, arcs=edges.ends[rows.kept] if both_ways else None)
     changes += rows.changes
-    changes += _count(rows.table, merged.is_repeat, "merged {}", "repeated edge")
-    changes += _count(rows.table, merged.is_loop, "dropped {}", "self-loop")
-    changes += _unused(edges, used, lost_directions=merged.has_one_way_link, lost_weights=rows.has_unused_weights)
+    changes += count_rows(rows.table, merged.is_repeat, "merged {}", "repeated edge")
+    changes += count_rows(rows.table, merged.is_loop, "dropped {}", "self-loop")
+    changes += unused_phrases(
+        edges,
+        _spare_columns(edges, used),
+        lost_directions=merged.has_one_way_link,
+        lost_weights=rows.has_unused_weights,
+    )
 
     node_types = () if rows.relation is None else edges.node_types.names
     network = Network(merged.links, sided.labels, relations=rows.relation_names, node_types=node_types)
-    network.changes = changes
+    network.changes = changes + hint_at_directions(edges, used, network, options)
     names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
     network.columns = {role: name if isinstance(name, str) else used[role] for role, name in names.items()}
     if options.weight is False:
@@ -146,12 +160,14 @@ def build(edges: Edges, options: Options) -> Network:
         network.columns["relation"] = False
     if rows.has_signs:
         network.columns["relation"] = relations.SIGN
-    network.summary = _summary(network, edges, names)
+    network.summary = summary_line(network, edges, names)
     return network
 
 
 def _with_declared_defaults(edges: Edges, options: Options) -> Options:
     """A heterograph's relations and their directions are used unless the user says otherwise."""
+    if relations.asks_to_find(edges.table, options.relation):
+        options = options._replace(relation=relations.SIGN if edges.is_signed else True)
     if not edges.declares_relations or options.relation is False:
         return options
     if options.directed is None and not options.bipartite:
@@ -180,6 +196,8 @@ def _used_columns(edges: Edges, options: Options) -> dict[str, int]:
         if given is None or given is False:
             continue
         at = named_column(edges.table, role) if given is True else position(edges.table, given)
+        if given is True and role == "relation" and edges.relation_column is not None:
+            at = edges.relation_column
         if at is None:
             raise InputError(f"{role}=True needs a column or attribute called {role}; there are [{listing(names)}]")
         if at in (edges.columns or ()):
@@ -192,7 +210,7 @@ def _column_of_signs(edges: Edges, options: Options) -> Column:
     """The column of the weights, or else the only one beside the nodes and the times."""
     if options.weight is not None and not isinstance(options.weight, bool):
         return options.weight
-    at = named_column(edges.table, "weight")
+    at = edges.relation_column if edges.is_signed else named_column(edges.table, "weight")
     taken = [named_column(edges.table, "time"), *options.value_columns(edges.table)]
     spare = [other for other in _spare_columns(edges, {}) if other not in taken]
     if at is None and len(spare) != 1:
@@ -251,7 +269,7 @@ class _Rows:
 
     def _drop(self, is_dropped: np.ndarray, phrase: str, noun: str) -> None:
         if is_dropped.any():
-            self.changes += _count(self.table, is_dropped, phrase, noun)
+            self.changes += count_rows(self.table, is_dropped, phrase, noun)
             rows = np.flatnonzero(~is_dropped)
             self.kept = rows if isinstance(self.kept, slice) else self.kept[rows]
             self.table = self.table.iloc[rows]
@@ -291,47 +309,3 @@ def _merged(edges: Links, arcs: np.ndarray | None) -> _Merged:
     # A link between two sides has no direction to lose.
     has_one_way_link = arcs is not None and edges.side is None and bool((num_directions == 1).any())
     return _Merged(links, is_loop, is_repeat, has_one_way_link)
-
-
-def _count(table: pd.DataFrame, is_such: np.ndarray, phrase: str, noun: str) -> list[str]:
-    """A phrase on these rows, if there are any. In a file, it says where the first is."""
-    count = int(is_such.sum())
-    if not count:
-        return []
-    text = phrase.format(counted(count, noun))
-    if values.row_unit(table) == "line":
-        text += f" {first_place(count, table.index[is_such.argmax()])}"
-    return [text]
-
-
-def _unused(edges: Edges, used: dict[str, int], *, lost_directions: bool, lost_weights: bool) -> list[str]:
-    """Phrases on what the source holds and the graph does not."""
-    spare = _spare_columns(edges, used)
-    weight_column = named_column(edges.table, "weight")
-    time_column = named_column(edges.table, "time")
-    lost = {"edge directions": lost_directions, "weights": lost_weights, "times": time_column in spare}
-    phrases = []
-    if any(lost.values()):
-        phrases.append(" and ".join(noun for noun, is_lost in lost.items() if is_lost) + " were not used")
-    names = edges.table.columns.tolist()
-    others = [names[at] for at in spare if at not in (weight_column, time_column)]
-    if edges.columns is not None and len(others) == 1:
-        phrases.append(f"the column {others[0]!r} was not used")
-    elif edges.columns is not None and others:
-        last = (
-            repr(others[-1]) if len(others) <= _MAX_NAMED_COLUMNS + 1 else f"{len(others) - _MAX_NAMED_COLUMNS:,} more"
-        )
-        phrases.append(f"the columns {listing(others[:-1][:_MAX_NAMED_COLUMNS])} and {last} were not used")
-    return phrases
-
-
-def _summary(network: Network, edges: Edges, used_names: dict[str, object]) -> str:
-    text = f"Read {network.describe()}"
-    if edges.columns is not None:
-        source, target = (edges.table.columns.tolist()[at] for at in edges.columns)
-        text += f" from the columns {source!r} and {target!r}"
-    for role, name in used_names.items():
-        if role != "relation" or not edges.declares_relations:
-            text += f", with {role}s from {name!r}"
-    details = "; ".join(network.changes + edges.remarks)
-    return f"{text}: {details}." if details else f"{text}."

@@ -120,6 +120,7 @@ def as_network(
         - A graph of DGL or PyG, a matrix [nodes, nodes] and an edge_index [2, edges] have the ids 0 to n - 1.
         - A graph of networkx has its nodes for ids, and one of igraph its names or else its numbers.
         - A DataFrame, a list and an array [edges, 2] have one link a row. In [edges, 3] the third number is a weight.
+        - With `relation`, the rows of a list or an array are triples.
     weight, time, relation, directed, bipartite
         As in `read_graph`. Without them the graph is undirected and unweighted, whatever its class. Only a heterograph
         with several edge types is directed: those are its relations, and it keeps its node types.
@@ -169,6 +170,13 @@ def _edges_of(data: Any, options: Options) -> Edges:
         return typed.from_pyg(data, options)
     if isinstance(data, (list, tuple)) and all(isinstance(row, (list, tuple)) and len(row) == 2 for row in data):
         return tables.from_table(pd.DataFrame(list(data), columns=["source", "target"], dtype=object), options)
+    if isinstance(data, (list, tuple)) and all(isinstance(row, (list, tuple)) and len(row) == 3 for row in data):
+        if options.relation is None or options.relation is False:
+            raise InputError(
+                "the graph must be a list of pairs. For triples, name the position of the relation, as in "
+                "as_network(triples, relation=1)"
+            )
+        return tables.from_table(pd.DataFrame(list(data), dtype=object), options)
     raise InputError(f"the graph must be {_ACCEPTED}; got {type(data).__name__}")
 
 

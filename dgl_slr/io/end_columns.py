@@ -117,6 +117,8 @@ def _doubt(sample: _Sample, named: list[tuple[int, int]]) -> InputError:
         pairs = (f"{sample.names[first]!r} and {sample.names[second]!r}" for first, second in named[:6])
         advice += f" These belong together: {'; '.join(pairs)}."
     else:
+        if len(sample.names) == 3:
+            advice += " If the rows are (head, relation, tail), pass relation=1 (--relation 1)."
         advice += ' For a matrix pass format="matrix", and for an adjacency list format="adjlist".'
     return InputError(f"{advice} The columns are {listing(sample.names)}")
 

@@ -9,7 +9,7 @@ from dgl_slr.io.columns import is_number, words
 _OPPOSITE_WORDS = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "tgt"), ("src", "dest"),
     ("source", "destination"), ("origin", "destination"), ("head", "tail"), ("sender", "receiver"),
-    ("sender", "recipient"), ("bait", "prey"), ("start", "end"),
+    ("sender", "recipient"), ("bait", "prey"), ("start", "end"), ("subject", "object"),
 ]  # fmt: skip
 _OPPOSITE_LETTERS = [("1", "2"), ("a", "b"), ("u", "v"), ("i", "j")]
 

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.network import id_index
-from dgl_slr.io.columns import FAILED_CELLS, words
+from dgl_slr.graph.network import RELATION, id_index
+from dgl_slr.io.columns import FAILED_CELLS, named_column, words
 from dgl_slr.io.values import row_name
 
 SIGN = "sign"  # As the option `relation`, it asks for the signs of the weights, unless a column has this name.
 SIGN_NAMES = ("negative", "positive")
+_VAGUE_NAMES = (["type"], ["kind"])
 
 
 class NodeTypes(NamedTuple):
@@ -37,6 +38,22 @@ class NodeTypes(NamedTuple):
 def asks_for_signs(table: pd.DataFrame, relation: Any) -> bool:
     """Whether the option `relation` asks for the signs of the weights, and names no column."""
     return isinstance(relation, str) and relation == SIGN and [SIGN] not in map(words, table.columns)
+
+
+def asks_to_find(table: pd.DataFrame, relation: Any) -> bool:
+    """Whether the option `relation` leaves it to the source which column is meant.
+
+    A command has no True, so the word "relation" means the same unless a column has that name.
+    """
+    if isinstance(relation, str) and relation == RELATION:
+        return [RELATION] not in map(words, table.columns)
+    return relation is True
+
+
+def evident_column(table: pd.DataFrame) -> int | None:
+    """The position of a column whose name can only mean relations, which "type" and "kind" cannot be said to."""
+    at = named_column(table, "relation")
+    return None if at is None or words(table.columns[at]) in _VAGUE_NAMES else at
 
 
 def from_signs(weights: np.ndarray) -> tuple[np.ndarray, pd.Index]:

@@ -9,11 +9,13 @@ from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike
 from dgl_slr.methods.baselines.autoencoder import GAE, VGAE
 from dgl_slr.methods.baselines.buddy import BUDDY
+from dgl_slr.methods.baselines.complex import ComplEx
 from dgl_slr.methods.baselines.diffusion import Katz, RootedPageRank, SimRank
 from dgl_slr.methods.baselines.ncn import NCN
 from dgl_slr.methods.baselines.neighborhood import AdamicAdar, CommonNeighbors, ResourceAllocation
 from dgl_slr.methods.baselines.node2vec import Node2Vec
 from dgl_slr.methods.baselines.subgraph import LGLP, NRI, SEAL
+from dgl_slr.methods.baselines.typed_paths import TypedPaths
 from dgl_slr.methods.slr.predictor import SLR
 from dgl_slr.methods.slrgnn import SLRGNNPredictor
 from dgl_slr.predictors import saving, storage
@@ -36,6 +38,8 @@ _CLASSES: tuple[type[Predictor], ...] = (
     ResourceAllocation,
     NCN,
     BUDDY,
+    ComplEx,
+    TypedPaths,
 )
 METHODS = {method.name: method for method in _CLASSES}
 

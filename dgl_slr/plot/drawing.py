@@ -65,11 +65,12 @@ def draw_nodes(axes: Axes, positions: np.ndarray, *, color: str, names: Collecti
     if len(names) > _MAX_NAMES:
         return
     for name, position in zip(names, positions, strict=False):
-        text = literal(_shortened(str(name)))
+        text = literal(shortened(str(name)))
         axes.annotate(text, position, xytext=(0, 5), textcoords="offset points", ha="center", fontsize=8)
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
+    """A name that is cut off with an ellipsis if it would crowd a drawing."""
     if len(name) <= _MAX_NAME_LENGTH:
         return name
     return f"{name[: _MAX_NAME_LENGTH - 1]}…"

@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 
 from dgl_slr._device import choose_device
-from dgl_slr._errors import InputError, positive_number, whole_number
+from dgl_slr._errors import InputError, one_of, positive_number, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr.encodings.features import FeatureMap
 from dgl_slr.evaluation.splits import Holdout
@@ -35,6 +35,7 @@ from dgl_slr.predictors import (
     scoring,
     sharing,
     storage,
+    triple_ranking,
 )
 from dgl_slr.predictors.checkpoint import Checkpoint
 from dgl_slr.predictors.explanation import Explanation
@@ -320,21 +321,18 @@ class Predictor(ABC):
 
         Examples
         --------
-        >>> import pandas as pd
         >>> import dgl_slr as slr
-        >>> table = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "relation": ["likes", "fears"]})
-        >>> import warnings
-        >>> with warnings.catch_warnings():
-        ...     warnings.simplefilter("ignore", slr.Notice)
-        ...     model = slr.make_predictor("katz").fit(slr.as_network(table, relation=True))
-        >>> model.classify([("a", "c")]).columns
-        Index(['fears', 'likes'], dtype='object')
+        >>> votes = [(voter, "trusts", "ann") for voter in range(9)]
+        >>> votes += [(voter, "distrusts", "bob") for voter in range(8)]
+        >>> model = slr.make_predictor("typed-paths").fit(slr.as_network(votes, relation=1, directed=True))
+        >>> model.classify([(8, "bob")]).idxmax(axis=1).tolist()
+        ['distrusts']
         """
         network, data = self._choose(graph, features)
         triple_ids.require_relations(network, "classify")
         index = pairs.index if isinstance(pairs, pd.DataFrame) else None
         pairs, _ = triple_ids.split_off_relations(network, pairs)
-        probabilities = relations.classify(self, data, triple_ids.pair_numbers(network, pairs))
+        probabilities = relations.classify(self, data, network.pair_numbers(pairs))
         return pd.DataFrame(probabilities, index=index, columns=network.relations)
 
     def predict_proba(
@@ -440,6 +438,8 @@ class Predictor(ABC):
         nodes: Any = None,
         k: int = 10,
         *,
+        relation: Any = None,
+        direction: str = "out",
         among: Any = None,
         graph: Any = None,
         features: Any = None,
@@ -453,6 +453,11 @@ class Predictor(ABC):
             Give k partners for each of these. By default, give the k best links of the whole graph.
         k : int, default 10
             How many rows to give, overall or for each node. Fewer come back only if there are no more non-links.
+        relation : name or list of names, optional
+            In a graph with relations, propose only these. By default all of them compete.
+        direction : {"out", "in"}, default "out"
+            Whether `nodes` are the sources of the new links or their targets. A node whose type or side allows only one
+            of the two gets that one.
         among : list of ids, optional
             Propose only these as partners. Without `nodes`, both ends come from them.
         graph, features : optional
@@ -460,11 +465,13 @@ class Predictor(ABC):
         exhaustive : bool, optional
             Whether to score every candidate or only each node's shortlist. By default every candidate is
             scored in a graph of up to about 3,100 nodes. A node's rows never depend on the other `nodes`.
+            With relations, `nodes` get every candidate, and the whole graph does up to 20 million triples.
 
         Returns
         -------
         DataFrame
-            The columns source, target and score, best first. With `nodes`, each node's rows stand together.
+            The columns source, target, any relation, and score, best first. With `nodes`, each node's rows stand
+            together.
 
         Examples
         --------
@@ -476,12 +483,18 @@ class Predictor(ABC):
         1      a      d    0.0
         """
         k = whole_number("k", k)
+        one_of("direction", direction, ("out", "in"))
         self._require_scores_alone("recommend")
         network, data = self._choose(graph, features)
         sharing.require_same_model(self, data)
-        return ranking.recommend(self, network, data, nodes=nodes, k=k, among=among, exhaustive=exhaustive)
+        request = {"nodes": nodes, "k": k, "incoming": direction == "in", "among": among, "exhaustive": exhaustive}
+        if relation is None and not data.links.kind.relational:
+            return ranking.recommend(self, network, data, **request)
+        return triple_ranking.recommend(self, network, data, relation=relation, **request)
 
-    def explain(self, source: Any, target: Any, k: int = 5, *, graph: Any = None, features: Any = None) -> Explanation:
+    def explain(
+        self, source: Any, target: Any, k: int = 5, *, relation: Any = None, graph: Any = None, features: Any = None
+    ) -> Explanation:
         """Show the common neighbours and 3-step paths of a pair, and how much each matters to the score.
 
         Parameters
@@ -491,6 +504,8 @@ class Predictor(ABC):
         k : int, default 5
             Up to this many common neighbours, and as many paths, are taken out of the graph in turn. The model runs
             again without each.
+        relation : name, optional
+            In a graph with relations, that of the link to explain. The paths then show their relations and directions.
         graph, features : optional
             As in `predict`.
 
@@ -509,7 +524,7 @@ class Predictor(ABC):
         """
         k = whole_number("k", k)
         network, data = self._choose(graph, features)
-        pair = network.pair_numbers([(source, target)])
+        pair = triple_ids.link_numbers(network, [(source, target)], relation)
         if pair[0, 0] == pair[0, 1]:
             raise InputError(f"explain needs two different nodes, got {source!r} twice")
         return explanation.explain(self, network, data, pair, k)

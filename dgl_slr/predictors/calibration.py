@@ -18,15 +18,17 @@ from scipy.special import logit
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._errors import InputError, Notice
-from dgl_slr.evaluation.negatives import NonLinks
+from dgl_slr.evaluation.negatives import non_links_of
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.triples import renumbered
 from dgl_slr.predictors import hiding
 from dgl_slr.predictors.curve import Calibration, Observations, fit_curve
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.hiding import Trial
 from dgl_slr.predictors.scoring import score_in_chunks
 from dgl_slr.predictors.shortlist import Shortlist
+from dgl_slr.predictors.triple_shortlist import TripleShortlist
 
 if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
@@ -103,11 +105,11 @@ def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.rand
     """Choose the trial's pairs, score them, and note how each was sampled."""
     links = trial.data.links
     whole = links.plus(trial.hidden)
-    others = NonLinks(whole)
+    others = non_links_of(whole)
     hidden = rng.permutation(trial.hidden)[:_MOST_HIDDEN]
     if others.size <= (_MOST_RANDOM + _MOST_LISTED) // budget_divisor:
         drawn = others.sample(others.size, rng)
-        listed = np.empty((0, 2), np.int64)
+        listed = drawn[:0]
     else:
         drawn = others.sample(_MOST_RANDOM // budget_divisor, rng)
         listed = _shortlisted_pairs(links, model._scaled_features(trial.data), _MOST_LISTED // budget_divisor, rng)
@@ -134,6 +136,8 @@ def _shortlisted_pairs(links: Links, features: np.ndarray | None, budget: int, r
     """About `budget` distinct pairs from shortlists: of all nodes, or in a large graph of a random part of them."""
     if features is not None:
         budget //= 2  # Features make each list twice as long.
+    if links.kind.relational:
+        return _shortlisted_triples(links, features, budget, rng)
     weight = links.degree + 1
     pairs_per_link = max(budget / weight.sum(), 1)
     longest = min(links.num_nodes, budget // _FEWEST_LISTS)
@@ -142,6 +146,19 @@ def _shortlisted_pairs(links: Links, features: np.ndarray | None, budget: int, r
     sources = np.sort(shuffled[sizes[shuffled].cumsum() <= budget])
     pairs = Shortlist(links, np.ones(links.num_nodes, bool), features).pairs(sources, sizes[sources])
     return links.oriented(pairs[~pd.Index(links.keys(pairs)).duplicated()])
+
+
+def _shortlisted_triples(
+    links: Links, features: np.ndarray | None, budget: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Like `_shortlisted_pairs`, in a graph with relations."""
+    shortlist = TripleShortlist(links, np.arange(links.num_relations), np.ones(links.num_nodes, bool), features)
+    shuffled = rng.permutation(links.num_nodes)
+    sizes = shortlist.sizes(shuffled, budget)
+    costs = shortlist.costs(shuffled, sizes)
+    is_chosen = costs <= budget // _FEWEST_LISTS
+    is_chosen &= (costs * is_chosen).cumsum() <= budget
+    return shortlist.triples(shuffled[is_chosen], sizes[is_chosen])
 
 
 def _with_listed_top(sampled: Observations, listed: Observations) -> Observations:
@@ -165,7 +182,7 @@ def _trial_scores(model: Predictor, trial: Trial, pairs: np.ndarray, is_hidden: 
         return model._score(whole_data, pairs, show=model.progress)
     judge = _fit_copy(model, trial) if _needs_a_copy(model) else model
     scores = score_in_chunks(judge._new_scorer(trial.data), trial.data.links, pairs, show=model.progress, shared=False)
-    own_scores = model._score(whole_data, trial.nodes[pairs[~is_hidden]], show=model.progress)
+    own_scores = model._score(whole_data, renumbered(pairs[~is_hidden], trial.nodes), show=model.progress)
     return _match_scale(scores, source=scores[~is_hidden], target=own_scores)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from dgl_slr.graph.links import pair_keys
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.paths import short_paths
 from dgl_slr.predictors.inputs import Data
@@ -44,6 +45,11 @@ class Explanation:
     inputs : DataFrame
         For a method that encodes the pair: each input, its distance from the training mean in standard deviations,
         and the effect of setting it to that mean. Empty for other methods.
+    relation : name or None
+        In a graph with relations, that of the explained link. `neighbors` and `paths` then have the columns step1,
+        step2 and step3, such as "binds ->" or "<- causes", read from the source to the target.
+    links : DataFrame
+        In a graph with relations, the other links between the two ends: step1, and the effect of removing it.
 
     Examples
     --------
@@ -67,6 +73,8 @@ class Explanation:
     num_neighbors: int
     num_paths: int
     inputs: pd.DataFrame
+    relation: Any
+    links: pd.DataFrame
 
     def __repr__(self) -> str:
         parts = []
@@ -85,13 +93,19 @@ class Explanation:
     def _sections(self) -> list[tuple[str, pd.DataFrame]]:
         """The titles and the rounded tables to show."""
         pair = f"{self.source} and {self.target}"
+        if self.relation is not None:
+            pair += f", in the relation {self.relation}" + ("" if self.is_link else ",")
         if self.is_link:
             pair += ", already linked,"
         opening = f"{pair} score {self.score:.3g}. Effect: how much the score drops when this is removed."
         sections = [
-            (f"{opening}\nCommon neighbours: {self.num_neighbors:,}", self.neighbors),
+            (f"Common neighbours: {self.num_neighbors:,}", self.neighbors),
             (f"Paths of three steps: {self.num_paths:,}", self.paths),
         ]
+        if len(self.links):
+            sections.insert(0, (f"Other links between them: {len(self.links):,}", self.links))
+        first_title, first_table = sections[0]
+        sections[0] = (f"{opening}\n{first_title}", first_table)
         if len(self.inputs):
             title = "The inputs that matter most, and their standard deviations from the mean"
             sections.append((title, self.inputs[:_SHOWN_INPUTS]))
@@ -117,24 +131,41 @@ class Explanation:
 
 @torch.no_grad()
 def explain(model: Predictor, network: Network, data: Data, pair: np.ndarray, k: int) -> Explanation:
-    """Explain the score of one pair [1, 2] of node numbers. Each of up to 2k rows costs a pass over the graph."""
+    """Explain the score of one pair [1, 2] or triple [1, 3]. Each row of the tables costs a pass over the graph."""
     links = data.links
-    source, target = pair[0]
+    source, target = pair[0, :2]
     score = float(model._kept_scorer(data)(pair)[0])
 
-    def effect_of_removing(*steps: Any) -> float:
-        link_ids = links.find(np.concatenate([steps, np.fliplr(steps)]))  # In both directions, if there are any.
-        scorer = model._new_scorer(replace(data, links=links.without(link_ids[link_ids >= 0])))
+    link_keys = pair_keys(links.ends, links.num_nodes)
+
+    def links_between(*steps: Any) -> np.ndarray:
+        """The ids of the links on some steps (u, v), in either direction and of any relation."""
+        return np.flatnonzero(np.isin(link_keys, pair_keys(np.array(steps), links.num_nodes)))
+
+    def effect_without(link_ids: np.ndarray) -> float:
+        scorer = model._new_scorer(replace(data, links=links.without(link_ids)))
         return score - float(scorer(pair)[0])
 
-    ids = network.ids.to_numpy()
-    common_neighbors, middle_links = short_paths(links, pair[0])
+    def step_text(*step: int) -> str:
+        return _step_text(network, links_between(step), start=step[0])
+
+    ids = (network.labels if network.has_typed_labels else network.ids).to_numpy()
+    common_neighbors, middle_links = short_paths(links, pair[0, :2])
     listed_neighbors = common_neighbors[:k]
     listed_links = middle_links[:k]
     neighbors = pd.DataFrame({"node": ids[listed_neighbors], "degree": links.degree[listed_neighbors]})
-    neighbors["effect"] = [effect_of_removing((source, node), (node, target)) for node in listed_neighbors]
+    neighbors["effect"] = [effect_without(links_between((source, node), (node, target))) for node in listed_neighbors]
     paths = pd.DataFrame({"first": ids[listed_links[:, 0]], "second": ids[listed_links[:, 1]]})
-    paths["effect"] = [effect_of_removing(link) for link in listed_links]
+    paths["effect"] = [effect_without(links_between(link)) for link in listed_links]
+    other_links = []
+    if links.kind.relational:
+        neighbors.insert(0, "step1", [step_text(source, node) for node in listed_neighbors])
+        neighbors.insert(2, "step2", [step_text(node, target) for node in listed_neighbors])
+        paths.insert(0, "step1", [step_text(source, first) for first, _ in listed_links])
+        paths.insert(2, "step2", [step_text(first, second) for first, second in listed_links])
+        paths.insert(4, "step3", [step_text(second, target) for _, second in listed_links])
+        for link_id in np.setdiff1d(links_between((source, target)), links.find(pair))[:, None]:
+            other_links.append((_step_text(network, link_id, start=source), effect_without(link_id)))
     inputs = pd.DataFrame(model._input_effects(model._usable(data), pair), columns=["input", "deviations", "effect"])
     return Explanation(
         source=ids[source],
@@ -146,7 +177,21 @@ def explain(model: Predictor, network: Network, data: Data, pair: np.ndarray, k:
         num_neighbors=len(common_neighbors),
         num_paths=len(middle_links),
         inputs=_largest_effect_first(inputs),
+        relation=network.relations.tolist()[pair[0, 2]] if links.kind.relational else None,
+        links=_largest_effect_first(pd.DataFrame(other_links, columns=["step1", "effect"])),
     )
+
+
+def _step_text(network: Network, link_ids: np.ndarray, start: int) -> str:
+    """The relations of the links on one step of a path, with their directions as seen from the node `start`."""
+    texts = []
+    for source, _, relation in network.links.triples[link_ids]:
+        name = network.relations[relation]
+        if not network.links.directed and network.links.side is None:
+            texts.append(str(name))
+        else:
+            texts.append(f"{name} ->" if source == start else f"<- {name}")
+    return ", ".join(sorted(texts))
 
 
 def _largest_effect_first(table: pd.DataFrame) -> pd.DataFrame:

@@ -28,12 +28,12 @@ def choose_graph(fitted: Fitted, graph: Any, features: Any, *, learns_nodes: boo
     """
     if graph is None and features is None:
         return fitted.network, fitted.data
-    network = fitted.network if graph is None else _read_like(graph, fitted.network)
+    network = fitted.network if graph is None else read_like(graph, fitted.network)
     fitted_rows = fitted.network.find_network(network) if learns_nodes else None
     return network, Data(network.links, _features_for(network, features, fitted), fitted_rows)
 
 
-def _read_like(graph: Any, fitted: Network) -> Network:
+def read_like(graph: Any, fitted: Network) -> Network:
     """Another graph for a model, read as the fitted one was."""
     network = graph if isinstance(graph, Network) else as_network(graph, **fitted.options)
     if network.links.kind != fitted.links.kind:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.sampling import induced
+from dgl_slr.graph.triples import renumbered
 from dgl_slr.predictors.inputs import Data
 
 HIDDEN_SHARE = 0.1
@@ -21,7 +23,7 @@ class Trial(NamedTuple):
     ----------
     data : Data
         The remaining links, and the features.
-    hidden : ndarray [n, 2]
+    hidden : ndarray [n, 2] or [n, 3]
         The links to find, in the node numbers of `data`.
     nodes : ndarray [nodes]
         The number in the whole graph of each node of `data`.
@@ -46,7 +48,7 @@ def random_trials(data: Data, count: int, avoided: np.ndarray, rng: np.random.Ge
     chosen = rng.permutation(allowed)[: count * size]
     parts = np.array_split(chosen, math.ceil(len(chosen) / size))
     nodes = np.arange(links.num_nodes)
-    return [Trial(Data(links.without(ids), data.features), links.ends[ids], nodes) for ids in parts]
+    return [Trial(Data(links.without(ids), data.features), links.tuples[ids], nodes) for ids in parts]
 
 
 def latest_links(links: Links) -> tuple[np.ndarray, np.ndarray] | None:
@@ -77,10 +79,7 @@ def past_trial(data: Data, is_late: np.ndarray, is_old: np.ndarray) -> Trial:
     """The graph as it was before its latest links. Later nodes are left out, as those of the future are."""
     nodes = np.flatnonzero(is_old)
     new_number = is_old.cumsum() - 1
-    early = data.links[np.flatnonzero(~is_late)].arrays()
-    early["ends"] = new_number[early["ends"]]
-    if "side" in early:
-        early["side"] = early["side"][nodes]
-    late = data.links.ends[is_late]
+    early = induced(data.links[np.flatnonzero(~is_late)], nodes)
+    late = data.links.tuples[is_late & is_old[data.links.ends].all(axis=1)]
     features = None if data.features is None else data.features[nodes]
-    return Trial(Data(Links(len(nodes), **early), features), new_number[late[is_old[late].all(axis=1)]], nodes)
+    return Trial(Data(early, features), renumbered(late, new_number), nodes)

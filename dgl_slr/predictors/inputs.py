@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,7 +91,7 @@ def _check_relations(links: Links) -> None:
 def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, attributes.Schema | None]:
     """The features given to `fit` as a matrix [nodes, d], and for a table the schema by which it became that."""
     if not isinstance(features, _TABLE_TYPES):
-        return feature_matrix(features, network), None
+        return feature_matrix(_joined_over_types(features, network), network), None
     table = _table_by_node(features, network)
     schema = attributes.learn_schema(table)
     return feature_matrix(attributes.encode(table, schema), network), schema
@@ -102,10 +102,29 @@ def later_features(features: Any, network: Network, schema: attributes.Schema | 
     if isinstance(features, _TABLE_TYPES):
         table = _table_by_node(features, network)
         features = table.to_numpy() if schema is None else attributes.encode(table, schema)
-    matrix = feature_matrix(features, network)
+    matrix = feature_matrix(_joined_over_types(features, network), network)
     if matrix.shape[1] != width:
         raise InputError(f"features have {counted(matrix.shape[1], 'column')}, but had {width} in fit")
     return matrix
+
+
+def _joined_over_types(features: Any, network: Network) -> Any:
+    """One matrix for a dict of them by node type, as DGL's `ndata` gives. Each type has columns of its own."""
+    if not isinstance(features, Mapping) or not network.has_typed_labels:
+        return features
+    unknown = [name for name in features if name not in network.node_types]
+    if unknown or not features:
+        raise InputError(f"features must be keyed by the node types {list(network.node_types)}, got {list(features)}")
+    parts = []
+    for node_type, name in enumerate(network.node_types):
+        if name in features:
+            nodes = np.flatnonzero(network.links.node_type == node_type)
+            of_type = Network(Links(len(nodes), np.empty((0, 2), np.int64)), network.ids[nodes])
+            placement = sp.csr_array(
+                (np.ones(len(nodes)), (nodes, np.arange(len(nodes)))), (network.num_nodes, len(nodes))
+            )
+            parts.append(placement @ feature_matrix(features[name], of_type))
+    return sp.hstack(parts, format="csr")
 
 
 def _table_by_node(features: Any, network: Network) -> pd.DataFrame:
@@ -114,11 +133,11 @@ def _table_by_node(features: Any, network: Network) -> pd.DataFrame:
     return attributes.by_node(features, network)
 
 
-def distinct_nodes(network: Network, ids: Any, both_sides: bool = False) -> np.ndarray:
+def distinct_nodes(network: Network, ids: Any, both_sides: bool = False, side: int = 0) -> np.ndarray:
     """The node numbers of one id or of a list of ids, each once and in the order given.
 
-    An id that the two sides of a bipartite graph share stands for the node of the first side, or with `both_sides`
-    for both nodes.
+    An id that the two sides of a bipartite graph share stands for the node of that `side`, or with `both_sides` for
+    both nodes. In a graph with several node types, `side` is the type of a plain id, or -1.
 
     Examples
     --------
@@ -127,16 +146,19 @@ def distinct_nodes(network: Network, ids: Any, both_sides: bool = False) -> np.n
     array([2, 0])
     """
     index = id_index([ids] if _is_one_id(network, ids) else ids)
-    not_on_first_side = network.find_nodes(index) < 0
-    numbers = network.node_numbers(index, side=not_on_first_side)
+    if network.has_typed_labels:
+        return pd.unique(network.node_numbers(index, side))
+    is_on_that_side = network.find_nodes(index, side) >= 0
+    numbers = network.node_numbers(index, side=np.where(is_on_that_side, side, 1 - side))
     if both_sides:
-        numbers = np.concatenate([numbers, network.find_nodes(index, side=1)])
+        numbers = np.concatenate([numbers, network.find_nodes(index, 1 - side)])
     return pd.unique(numbers[numbers >= 0])
 
 
 def _is_one_id(network: Network, ids: Any) -> bool:
     if isinstance(ids, tuple):  # A tuple is a list of ids unless a node has it as its id.
-        return network.find_nodes([ids])[0] >= 0
+        is_typed = len(ids) == 2 and ids[0] in network.node_types
+        return is_typed or network.find_nodes([ids])[0] >= 0
     return isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) == 0
 
 

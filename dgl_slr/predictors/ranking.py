@@ -33,14 +33,27 @@ _FEWEST_PAIRS_PER_LINK = 4
 
 
 def recommend(
-    model: Predictor, network: Network, data: Data, *, nodes: Any, k: int, among: Any, exhaustive: bool | None
+    model: Predictor,
+    network: Network,
+    data: Data,
+    *,
+    nodes: Any,
+    k: int,
+    incoming: bool,
+    among: Any,
+    exhaustive: bool | None,
 ) -> pd.DataFrame:
-    """The table of `Predictor.recommend`, which describes the arguments."""
+    """The table of `Predictor.recommend`, which describes the arguments. `incoming` is its `direction="in"`."""
     partners = np.arange(network.num_nodes)
     if among is not None:
         partners = np.sort(distinct_nodes(network, among, both_sides=True))
-    sources = None if nodes is None else distinct_nodes(network, nodes)
-    ranks.require_same("request", k, partners, sources, exhaustive)
+    sources = None if nodes is None else distinct_nodes(network, nodes, side=int(incoming))
+    ranks.require_same("request", k, partners, sources, incoming, exhaustive)
+    k = min(k, max(data.links.num_non_links, 1))
+    if incoming and sources is not None and data.links.directed:
+        pairs, scores = _reversed_ranking(model, data, partners, exhaustive).for_nodes(sources, k)
+        return network.link_table(pairs[:, ::-1], score=scores)
+
     ranking = Ranking(
         data.links,
         partial(model._score, data),
@@ -49,7 +62,6 @@ def recommend(
         show=model.progress,
         make_shortlist=partial(_shortlist_for, model, data),
     )
-    k = min(k, max(data.links.num_non_links, 1))
     if sources is None:
         pairs, scores = ranking.overall(k)
         if 2 < len(scores) < data.links.num_non_links and scores[0] == scores[-1]:
@@ -57,6 +69,19 @@ def recommend(
     else:
         pairs, scores = ranking.for_nodes(sources, k)
     return network.link_table(pairs, score=scores)
+
+
+def _reversed_ranking(model: Predictor, data: Data, among: np.ndarray, exhaustive: bool | None) -> Ranking:
+    """The ranking of a directed graph with every link turned round, whose partners are the sources of new links."""
+    links = Links(data.links.num_nodes, data.links.ends[:, ::-1], directed=True)
+    return Ranking(
+        links,
+        lambda pairs: model._score(data, np.ascontiguousarray(pairs[:, ::-1])),
+        among=among,
+        exhaustive=exhaustive,
+        show=model.progress,
+        make_shortlist=lambda allowed: Shortlist(links, allowed, model._scaled_features(data)),
+    )
 
 
 def _shortlist_for(model: Predictor, data: Data, allowed: np.ndarray) -> Shortlist:

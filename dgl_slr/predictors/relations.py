@@ -30,7 +30,7 @@ def numbered_like(network: Network, fitted: Network) -> Network:
     fitted_relation = relation_numbers(fitted, network.relations)
     changes = {"relation": fitted_relation[links.relation], "num_relations": len(fitted.relations)}
     labels = network.labels
-    if fitted.links.node_type is not None:
+    if fitted.has_typed_labels:
         fitted_type = _fitted_types(network, fitted)
         changes["node_type"] = np.full(links.num_nodes, fitted_type[0])
         changes["relation_types"] = fitted.links.relation_types
@@ -38,7 +38,7 @@ def numbered_like(network: Network, fitted: Network) -> Network:
             labels = id_index((network.node_types[0], label) for label in labels)
         else:
             changes["node_type"] = fitted_type[links.node_type]
-    elif links.node_type is not None:
+    elif network.has_typed_labels:
         raise InputError("this graph has several node types, but the model was fitted on a graph without them")
     renumbered = Links(links.num_nodes, **(links.arrays() | changes))
     is_wrong = ~renumbered.could_link(renumbered.triples)

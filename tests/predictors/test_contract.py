@@ -20,7 +20,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*little to learn from:dgl_slr.N
 QUICK = {"slr": {"steps": 30, "views": 10}, "slrgnn": {"epochs": 30}}
 QUICK |= {name: {"steps": 30, "batch_size": 32} for name in ("seal", "lglp", "nri")}
 QUICK |= {name: {"steps": 40} for name in ("gae", "vgae", "node2vec", "ncn", "buddy")}
-WEAK = ("slrgnn", "gae", "vgae", "node2vec", "simrank")
+QUICK |= {"complex": {"dim": 16, "epochs": 10, "regularization": 0.1}, "typed-paths": {"examples": 100}}
+WEAK = ("complex", "slrgnn", "gae", "vgae", "node2vec", "simrank")
 NON_LINKS = np.array(list(nx.non_edges(karate())))
 
 
@@ -95,7 +96,7 @@ def test_a_grown_graph(model):
     grown.add_edges_from([("new", 0), ("new", 9)])
     grown.add_node("alone")
     assert np.isfinite(model.predict([("new", 1), ("alone", 1), ("alone", "new")], graph=grown)).all()
-    assert model.name == "node2vec" or model.predict([(0, 9)], graph=grown) != model.predict([(0, 9)])
+    assert model.name in ("node2vec", "complex") or model.predict([(0, 9)], graph=grown) != model.predict([(0, 9)])
     assert len(model.recommend("alone", k=3, graph=grown)) == 3
     grown.remove_edge("new", 9)
     assert model.predict([(9, 0)], graph=grown) == pytest.approx(copy.deepcopy(model).predict([(9, 0)], graph=grown))

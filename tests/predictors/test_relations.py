@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import dgl_slr as slr
+from dgl_slr.predictors import calibration, triple_ranking
 
 pytestmark = pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
 
@@ -55,7 +56,7 @@ def test_every_way_to_name_a_relation(facts):
 @pytest.mark.parametrize(
     ("pairs", "relation", "message"),
     [
-        ([("a", "c")], None, "name one with relation=: 'fears', 'likes', 'owes'"),
+        ([("a", "c")], None, r"name one with relation= \(--as\): 'fears', 'likes', 'owes'"),
         ([("a", "c")], "loves", "unknown relation 'loves'. The relations are 'fears', 'likes', 'owes'"),
         ([("a", "c")], ["likes", "owes"], "2 relations for 1 pair"),
         ([("a", "likes", "c")], None, r"a triple is \(source, target, relation\)"),
@@ -112,3 +113,87 @@ def test_other_methods_read_the_merged_graph(facts):
     merged = slr.make_predictor("katz").fit(FACTS[["source", "target"]]).predict([("a", "c")])
     assert model.predict([("a", "c")], relation="owes") == model.predict([("a", "c")]) == merged
     assert model.classify([("a", "c")]).iloc[0].tolist() == pytest.approx([2 / 8, 4 / 8, 2 / 8])
+
+
+def rows_of(table):
+    return [" ".join(map(str, row)) for row in table[["source", "relation", "target"]].to_numpy().tolist()]
+
+
+def test_recommend_in_either_direction(facts):
+    model = Digits().fit(facts)
+    assert rows_of(model.recommend("a", k=9, relation="likes")) == ["a likes d", "a likes c"]
+    assert rows_of(model.recommend("c", k=9, relation="likes", direction="in")) == ["d likes c", "a likes c"]
+    assert rows_of(model.recommend("a", k=9, among=["b"])) == ["a owes b"]
+    assert rows_of(model.recommend(k=2, relation=["owes", "fears"], among=["a", "d"])) == ["d fears a", "a owes d"]
+    assert model.recommend([]).empty
+    assert model.recommend(among=[], exhaustive=False).empty
+    with pytest.raises(slr.InputError, match="direction must be one of out, in"):
+        model.recommend("a", direction="up")
+
+
+def test_recommend_incoming_links_without_relations():
+    model = slr.make_predictor("katz").fit(slr.as_network([(0, 1), (1, 2), (2, 3)], directed=True))
+    table = model.recommend(1, direction="in")
+    assert sorted(table[["source", "target"]].to_numpy().tolist()) == [[2, 1], [3, 1]]
+
+
+def test_a_node_type_settles_the_direction_and_a_relation_the_type():
+    model = Digits().fit(dgl.heterograph(SHOP))
+    assert rows_of(model.recommend(("item", 0), relation="buys")) == ["2 buys 0", "1 buys 0"]
+    assert rows_of(model.recommend(0, relation="buys", direction="in", among=[1])) == ["1 buys 0"]
+    assert rows_of(model.recommend(0, relation="buys")) == ["0 buys 1"]
+    with pytest.raises(slr.InputError, match=r"unknown node \('user', 9\)"):
+        model.recommend(("user", 9))
+
+
+def test_the_shortlists_of_a_large_graph_find_its_best_triples(monkeypatch):
+    triples = [(node, node + step, name) for node in range(150) for name, step in [("next", 1), ("skips", 2)]]
+    triples += [(target, source, "back") for source, target, name in triples if name == "next"]
+    split = slr.split_links(slr.as_network(triples, relation=2, directed=True), val=0, test=0.05)
+    model = slr.make_predictor("typed-paths", examples=40).fit(split.train)
+    best = model.recommend(k=15)
+    monkeypatch.setattr(triple_ranking, "EXHAUSTIVE_TRIPLES", 4000)
+    monkeypatch.setattr(triple_ranking.TripleRanking, "overall", None)
+    pd.testing.assert_frame_equal(model.recommend(k=15), best)
+
+
+def test_a_large_graph_is_calibrated_with_shortlists(monkeypatch):
+    monkeypatch.setattr(calibration, "_MOST_RANDOM", 6000)
+    monkeypatch.setattr(calibration, "_MOST_LISTED", 30_000)
+    triples = [(node, node + step, name) for node in range(300) for name, step in [("next", 1), ("skips", 2)]]
+    split = slr.split_links(slr.as_network(triples, relation=2, directed=True), val=0, test=0.1)
+    model = slr.make_predictor("typed-paths", examples=60).fit(split.train)
+    assert model.predict_proba(split.test.pos).mean() > 0.25 > 0.01 > model.predict_proba(split.test.neg).mean()
+
+
+def test_explain_shows_relations_and_directions(facts):
+    class Count(Digits):
+        def _scorer(self, data):
+            return lambda triples: np.full(len(triples), len(data.links))
+
+    model = Count().fit(facts)
+    explained = model.explain("a", "c", relation="owes")
+    assert explained.neighbors[["step1", "node", "step2", "effect"]].to_numpy().tolist() == [
+        ["fears ->, likes ->", "b", "likes ->", 3],
+        ["<- owes", "d", "<- likes", 2],
+    ]
+    explained = model.explain("a", "b", relation="likes")
+    assert explained.is_link
+    assert explained.links.to_numpy().tolist() == [["fears ->", 1]]
+    assert explained.paths.to_numpy().tolist() == [["<- owes", "d", "<- likes", "c", "<- likes", 1]]
+    assert {"likes?", "fears →", "← owes"} <= {text.get_text() for text in explained.draw().axes[0].texts}
+
+
+def test_features_by_node_type():
+    class Reader(Digits):
+        uses_features = True
+
+        def _fit(self, data, val):
+            self.features = data.features.toarray().tolist()
+
+    features = {"user": np.array([[1], [2], [3]]), "item": np.array([[4, 5], [6, 7]])}
+    assert Reader().fit(dgl.heterograph(SHOP), features).features == [
+        [4, 5, 0], [6, 7, 0], [0, 0, 1], [0, 0, 2], [0, 0, 3]
+    ]  # fmt: skip
+    with pytest.raises(slr.InputError, match="keyed by the node types"):
+        Reader().fit(dgl.heterograph(SHOP), {"film": np.ones((2, 1))})

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.network import RELATION
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_graph, number_or_text, numbered_lines, split_words, with_names
 from dgl_slr.io.objects.numbered import check_size
@@ -19,6 +20,8 @@ from dgl_slr.io.objects.records import EdgeRecord, from_records
 _LINK_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 # A project also holds values for the nodes, each list under a *Vertices line of its own.
 _VALUE_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
+# In a network with several relations, a section opens as in `*Arcs :2 "likes"`.
+_RELATION_NUMBER = re.compile(r"(?P<keyword>\*\w+)\s*:\s*(?P<number>\d*)")
 
 
 @dataclass
@@ -28,6 +31,7 @@ class _Section:
     keyword: str
     arguments: list[str]
     line: int
+    relation: str | None  # Its number, in a network with several relations.
     rows: list[tuple[int, list[str]]] = field(default_factory=list)
 
 
@@ -49,6 +53,7 @@ def read(text: str, layout: Layout, options: Options) -> Edges:
 
     records = [record for section in link_sections for record in _records(section, num_nodes, first_side)]
     check_size(num_nodes, len(records))
+    has_relations = _name_relations(records, link_sections)
     nodes: dict[int, dict[str, Any]] = {}
     for line, words in vertices.rows:
         nodes[_node(words[0], line, num_nodes)] = {"label": _unescaped(words[1])} if words[1:] else {}
@@ -57,6 +62,8 @@ def read(text: str, layout: Layout, options: Options) -> Edges:
     edges = from_records({}, records, directed=None)
     edges.ends = edges.labels.to_numpy(np.int64)[edges.ends] - 1
     edges.labels = pd.RangeIndex(1, num_nodes + 1)
+    if has_relations:
+        edges.relation_column = edges.table.columns.get_loc(RELATION)
     if first_side:
         edges.sides = np.arange(num_nodes) >= first_side
     return with_names(edges, nodes) if len(nodes) == num_nodes else edges
@@ -66,8 +73,11 @@ def _sections(text: str) -> list[_Section]:
     sections: list[_Section] = []
     for number, line in numbered_lines(text):
         if line.startswith("*"):
+            relation = _RELATION_NUMBER.match(line)
+            if relation:
+                line = f"{relation['keyword']} {line[relation.end() :]}"
             keyword, *arguments = split_words(line)
-            sections.append(_Section(keyword[1:].lower().partition(":")[0], arguments, number))
+            sections.append(_Section(keyword[1:].lower(), arguments, number, relation["number"] if relation else None))
         elif line.startswith(("%", "/*")):
             continue
         elif sections:
@@ -100,22 +110,42 @@ def _graphs(sections: list[_Section]) -> list[_Graph]:
     return graphs
 
 
+def _name_relations(records: list[EdgeRecord], sections: list[_Section]) -> bool:
+    """Replace the number of each record's relation with its name, and tell whether there are any.
+
+    A relation without a name keeps its number, and a link without a number has the relation 0.
+    """
+    if not any(RELATION in record.attributes for record in records):
+        return False
+    names = {section.relation: section.arguments[0] for section in sections if section.relation and section.arguments}
+    for at, record in enumerate(records):
+        number = record.attributes.get(RELATION, "0")
+        records[at] = record._replace(attributes={**record.attributes, RELATION: names.get(number, number)})
+    return True
+
+
+def _relation(number: str | None) -> dict[str, Any]:
+    return {RELATION: number} if number else {}
+
+
 def _records(section: _Section, num_nodes: int, first_side: int) -> Iterator[EdgeRecord]:
     if section.keyword == "matrix":
         yield from _matrix_records(section, num_nodes, first_side)
         return
     directed = section.keyword.startswith("arcs")
     for line, words in section.rows:
-        if words[0].endswith(":"):  # The number of a relation.
+        relation = _relation(section.relation)
+        if words[0].endswith(":"):  # A row can give the number of its own relation.
+            relation = _relation(words[0][:-1])
             words = words[1:]
         if section.keyword.endswith("list"):
             source, *targets = (_node(word, line, num_nodes) for word in words)
-            yield from (EdgeRecord(source, target, {}, directed, line) for target in targets)
+            yield from (EdgeRecord(source, target, relation, directed, line) for target in targets)
         elif len(words) < 2:
             raise InputError(f"line {line} needs two vertices")
         else:
             source, target = (_node(word, line, num_nodes) for word in words[:2])
-            yield EdgeRecord(source, target, _weight(words[2:]), directed, line)
+            yield EdgeRecord(source, target, _weight(words[2:]) | relation, directed, line)
 
 
 def _weight(words: list[str]) -> dict[str, Any]:
@@ -141,7 +171,8 @@ def _matrix_records(section: _Section, num_nodes: int, first_side: int) -> Itera
         weight = number_or_text(word)
         if weight != 0:
             row, column = divmod(position, num_columns)
-            yield EdgeRecord(row + 1, first_side + column + 1, {"weight": weight}, directed=True, line=line)
+            attributes = {"weight": weight} | _relation(section.relation)
+            yield EdgeRecord(row + 1, first_side + column + 1, attributes, directed=True, line=line)
 
 
 def _node(word: str, line: int, num_nodes: int) -> int:

@@ -119,6 +119,8 @@ def _table_edges(cells: Cells | pd.DataFrame, format: str | None, layout: Layout
     """The edges of a table, which holds a matrix, an adjacency list or one link a row."""
     if isinstance(cells, pd.DataFrame):
         return from_table(cells, options, layout.source, layout.target)
+    if options.names_relations and format is None:
+        format = "edges"
     if layout.source is None and format not in ("edges", "adjlist"):
         grid = possible_matrix(cells, must=format == "matrix")
         matrix = None if grid is None else matrix_table.from_cells(grid, options, must=format == "matrix")

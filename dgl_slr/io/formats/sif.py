@@ -8,14 +8,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.network import id_index
+from dgl_slr.graph.network import RELATION, id_index
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import is_number
 from dgl_slr.io.formats.common import Layout, split_words
 from dgl_slr.io.objects.tables import from_table
 from dgl_slr.io.text.accents import with_one_spelling
 
-_LINK_FIELDS = 3  # A node, a relation and a partner.
+_LINK_COLUMNS = ("source", RELATION, "target")
+_LINK_FIELDS = len(_LINK_COLUMNS)
 _COMMENT = re.compile(r"#(\s|$)")
 _RELATION_HEADING = re.compile(r"interaction|relation|type|edge|predicate", re.IGNORECASE)
 _SOURCE_HEADING = re.compile(r"source|from|head|subject|(participant|interactor)[_ ]?a", re.IGNORECASE)
@@ -31,7 +32,7 @@ class _Row(NamedTuple):
 
 
 def read(text: str, layout: Layout, options: Options) -> Edges:
-    """The edges of the file, without their relations. Below a header, the columns after the third are attributes."""
+    """The edges of the file, with their relations. Below a header, the columns after the third are attributes."""
     rows, notes = _rows(text)
     has_header = _starts_with_header(rows) if layout.header is None else layout.header
     extra_columns = []
@@ -49,9 +50,10 @@ def read(text: str, layout: Layout, options: Options) -> Edges:
     else:
         if layout.header is None:
             _refuse_attributes(link_rows)
-        links = [(row.line, row.cells[0], partner) for row in link_rows for partner in row.cells[2:] if partner]
-        table = pd.DataFrame(links, columns=["line", "source", "target"]).set_index("line")
+        links = [(line, *cells[:2], partner) for line, cells in link_rows for partner in cells[2:] if partner]
+        table = pd.DataFrame(links, columns=["line", *_LINK_COLUMNS]).set_index("line")
     edges = from_table(table, options, "source", "target")
+    edges.relation_column = _LINK_COLUMNS.index(RELATION)
     lone_nodes = [row.cells[0] for row in rows if len(row.cells) == 1]
     edges.labels = id_index(dict.fromkeys([*edges.labels, *lone_nodes]))
     edges.notes += notes
@@ -95,10 +97,10 @@ def _starts_with_header(rows: list[_Row]) -> bool:
 
 
 def _one_link_a_row(rows: list[_Row], extra_columns: list[str]) -> pd.DataFrame:
-    columns = ["source", "target", *extra_columns]
+    columns = [*_LINK_COLUMNS, *extra_columns]
     records = []
     for row in rows:
-        cells = [row.cells[0], *row.cells[2:]]
+        cells = row.cells
         if len(cells) > len(columns):
             raise InputError(f"line {row.line} has more fields than the header")
         records.append(cells + [""] * (len(columns) - len(cells)))

@@ -51,7 +51,7 @@ def from_array(array: np.ndarray, options: Options) -> Edges:
     array = np.asarray(array)
     if array.ndim != 2:
         raise InputError(f"an array must have two dimensions to hold a graph, got shape {list(array.shape)}")
-    if array.shape[1] == 2:
+    if array.shape[1] == 2 or options.names_relations:
         return from_table(pd.DataFrame(array), options)
     if array.dtype.kind not in "fiub":
         return from_table(pd.DataFrame(array.T if len(array) == 2 else array), options)

@@ -11,6 +11,8 @@ from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.objects.matrices import from_matrix
+from dgl_slr.io.relation_column import find_relation_column
+from dgl_slr.io.relations import asks_to_find
 from dgl_slr.io.values import row_name
 
 
@@ -20,11 +22,17 @@ def from_table(
     """The edges of a table. `source` and `target` name its endpoint columns, which are otherwise found."""
     if table.empty:
         raise InputError("the table is empty: it has no links")
-    if source is None and _is_adjacency(table):
+    if source is None and not options.names_relations and _is_adjacency(table):
         return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
-    columns = endpoint_columns(table, source, target, options.value_columns(table))
+    taken = options.value_columns(table)
+    relation_column = None
+    if asks_to_find(table, options.relation):
+        relation_column = find_relation_column(table, source, target, taken)
+        if relation_column is not None:
+            taken.append(relation_column)
+    columns = endpoint_columns(table, source, target, taken)
     ends, ids = endpoints(table, columns)
-    return Edges(ends, ids, table, columns)
+    return Edges(ends, ids, table, columns, relation_column=relation_column)
 
 
 def _is_adjacency(table: pd.DataFrame) -> bool:

@@ -23,7 +23,7 @@ _KONECT_TIME = 3
 
 
 def with_declarations(edges: Edges, comments: str, options: Options) -> Edges:
-    """Apply what a file declares about its directions, its sides and links that were removed.
+    """Apply what a file declares about its directions, its sides, its signs and links that were removed.
 
     Parameters
     ----------
@@ -50,6 +50,9 @@ def with_declarations(edges: Edges, comments: str, options: Options) -> Edges:
     konect = KONECT.match(comments)
     if konect:
         edges.sides = konect["structure"] == "bip"
+        if konect["weights"].endswith("signed") and edges.table.shape[1] > _KONECT_WEIGHT:
+            edges.relation_column = _KONECT_WEIGHT
+            edges.is_signed = True
         if konect["weights"] == "dynamic" and edges.table.shape[1] > _KONECT_WEIGHT:
             edges.is_removed = _removed(edges, is_symmetric=konect["structure"] == "sym")
     return _with_gephi_types(edges, options)

@@ -59,7 +59,9 @@ def edges_of_cells(
     declarations = _declarations(cells)
     if source is None and target is None and dialects.KONECT.match(declarations):
         source, target = 0, 1
-    wanted = [name for name in (source, target, options.weight, options.time) if isinstance(name, str)]
+    wanted = [
+        name for name in (source, target, options.weight, options.time, options.relation) if isinstance(name, str)
+    ]
     reader = TableReader(cells, header, wanted)
     rows = reader.data_rows(cells.rows)
     if not len(rows):
