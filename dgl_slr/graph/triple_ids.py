@@ -43,6 +43,8 @@ def relation_numbers(network: Network, names: Any) -> np.ndarray:
     """
     require_relations(network, "relation=")
     is_one_name = isinstance(names, (str, bytes)) or not isinstance(names, Iterable) or getattr(names, "ndim", 1) == 0
+    if is_one_name and str(names) in network.relation_by_text:  # The usual case is spared the work of pandas.
+        return np.array([network.relation_by_text[str(names)]])
     try:
         codes, distinct = pd.factorize(id_index([names] if is_one_name else names), use_na_sentinel=False)
     except TypeError as error:

@@ -17,7 +17,14 @@ from dgl_slr.io.end_columns import blank_columns
 from dgl_slr.io.non_links import refuse_unused_zeros
 from dgl_slr.io.relations import NodeTypes
 from dgl_slr.io.sides import with_sides
-from dgl_slr.io.summary import count_rows, hint_at_directions, summary_line, unused_phrases
+from dgl_slr.io.summary import (
+    count_rows,
+    hint_at_directions,
+    lookalike_phrases,
+    plain_spellings,
+    summary_line,
+    unused_phrases,
+)
 from dgl_slr.io.times import times
 
 
@@ -140,6 +147,8 @@ def build(edges: Edges, options: Options) -> Network:
     both_ways = bool(edges.directed) and not options.directed
     merged = _merged(all_edges, arcs=edges.ends[rows.kept] if both_ways else None)
     changes += rows.changes
+    if rows.relation is not None:
+        changes += lookalike_phrases(rows.relation_names, plain_spellings(rows.relation_names), "relation")
     changes += count_rows(rows.table, merged.is_repeat, "merged {}", "repeated edge")
     changes += count_rows(rows.table, merged.is_loop, "dropped {}", "self-loop")
     changes += unused_phrases(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
-from dgl_slr._errors import InputError, counted, notice
+from dgl_slr._errors import InputError, notice
 from dgl_slr._files import PathLike
 from dgl_slr.graph.network import Network
 from dgl_slr.io import formats
 from dgl_slr.io.build import Edges, Options, build
 from dgl_slr.io.columns import NUMBER, Column
 from dgl_slr.io.objects import arrays, matrices, records, tables, typed
+from dgl_slr.io.summary import lookalike_phrases, plain_spellings
 from dgl_slr.io.text.rows import matches
 
 _PLACEHOLDERS = ["-", "?", "na", "n/a", "nan", "null", "none", "total", "all"]
@@ -195,12 +195,8 @@ def _notes_on_lookalikes(labels: pd.Index) -> list[str]:
     """Ids stay as typed, so say which differ only in letter case, character width or `.0`, or look like no id."""
     if labels.inferred_type != "string":
         return []
-    plain = pd.Index([unicodedata.normalize("NFKC", label).casefold().removesuffix(".0") for label in labels], object)
-    notes = []
-    repeats = np.flatnonzero(plain.duplicated())
-    if len(repeats):
-        first, second = labels[plain == plain[repeats[0]]][:2]
-        notes.append(f"kept {counted(len(repeats), 'id')} apart from a lookalike, such as {second!r} from {first!r}")
+    plain = plain_spellings(labels)
+    notes = lookalike_phrases(labels, plain, "id")
     placeholders = labels[plain.isin(_PLACEHOLDERS)]
     texts = labels[~matches(pa.array(labels), NUMBER.pattern)]
     commented = texts[matches(pa.array(texts, pa.string()), r".+\s#\s.*")]

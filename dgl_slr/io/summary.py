@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,6 +69,20 @@ def hint_at_directions(edges: Edges, used: dict[str, int], network: Network, opt
     if network.links.side is not None or not edges.columns[0] < used["relation"] < edges.columns[1]:
         return []
     return ["took each relation to hold both ways (if it does not, pass directed=True, --directed)"]
+
+
+def plain_spellings(names: pd.Index) -> pd.Index:
+    """Names without what is easily typed in two ways: letter case, character width and a last `.0`."""
+    return pd.Index([unicodedata.normalize("NFKC", str(name)).casefold().removesuffix(".0") for name in names], object)
+
+
+def lookalike_phrases(names: pd.Index, plain: pd.Index, noun: str) -> list[str]:
+    """A phrase on the names that share their `plain` spelling with another, if there are any."""
+    repeats = np.flatnonzero(plain.duplicated())
+    if not len(repeats):
+        return []
+    first, second = names[plain == plain[repeats[0]]][:2]
+    return [f"kept {counted(len(repeats), noun)} apart from a lookalike, such as {second!r} from {first!r}"]
 
 
 def summary_line(network: Network, edges: Edges, used_names: dict[str, object]) -> str:

@@ -146,7 +146,7 @@ def distinct_nodes(network: Network, ids: Any, both_sides: bool = False, side: i
     array([2, 0])
     """
     index = id_index([ids] if _is_one_id(network, ids) else ids)
-    if network.has_typed_labels:
+    if not network.reuses_ids:
         return pd.unique(network.node_numbers(index, side))
     is_on_that_side = network.find_nodes(index, side) >= 0
     numbers = network.node_numbers(index, side=np.where(is_on_that_side, side, 1 - side))

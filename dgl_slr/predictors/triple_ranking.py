@@ -188,7 +188,10 @@ class TripleRanking:
 
     def _own_blocks(self, costs: np.ndarray) -> Iterable[slice]:
         """This rank's share of some nodes, in runs that have about `_BLOCK_TRIPLES` candidates."""
-        return progress(ranks.share(blocks(costs, _BLOCK_TRIPLES)), "Ranking", self.show and ranks.rank() == 0)
+        own_blocks = ranks.share(blocks(costs, _BLOCK_TRIPLES))
+        if len(own_blocks) < 2:
+            return own_blocks
+        return progress(own_blocks, "Ranking", self.show and ranks.rank() == 0)
 
 
 def _joined(parts: Iterable[Scored]) -> Scored:

@@ -67,6 +67,11 @@ def test_triples_without_directions_get_a_hint():
         slr.as_network(ROWS, relation=1)
 
 
+def test_relations_that_look_alike_are_pointed_out():
+    with pytest.warns(slr.Notice, match="kept 1 relation apart from a lookalike, such as 'likes' from 'LIKES'"):
+        slr.as_network([*ROWS, ("cy", "LIKES", "ann")], relation=1, directed=True)
+
+
 def test_objects_with_relations():
     graph = nx.MultiDiGraph([(source, target, {"type": name}) for source, name, target in ROWS])
     for source in (ROWS, np.array(ROWS), pd.DataFrame(ROWS), graph):
