@@ -151,6 +151,16 @@ def test_walk_table(run, name, resolution):
     assert np.allclose(run("walk_table", links_of(graph).matrix, sources, hidden, resolution), expected, rtol=2e-4)
 
 
+def test_a_walk_table_does_not_depend_on_its_parts(monkeypatch):
+    matrix = links_of(nx.barabasi_albert_graph(900, 3, seed=0)).matrix
+    adjacency = SparseRows(torch.tensor(matrix.indptr).long(), torch.tensor(matrix.indices).int(), 900)
+    walks = torch.arange(900), torch.full((900,), -1)
+    whole = compiled.walk_table(adjacency, *walks, 512)
+    assert len(whole.codes) > 2**16
+    monkeypatch.setattr(compiled.walks, "_PART_ENTRIES", 1000)
+    assert np.array_equal(as_dense(compiled.walk_table(adjacency, *walks, 512)), as_dense(whole))
+
+
 @pytest.mark.parametrize("pairs", [PAIRS, PAIRS * [0, 1]], ids=["scattered", "one long run"])
 def test_walk_products(run, pairs):
     rows = unsorted_rows(0, 0.6)

@@ -12,6 +12,7 @@ from dgl_slr.pairs.primitives.rows import SparseRows
 from dgl_slr.pairs.primitives.walks import CERTAIN, LARGEST_CODE, NUM_KEPT, SPREAD, WalkTable
 
 _BUFFER_ENTRIES = 2**16  # Rows are gathered in a buffer of about this size, which fits the cache.
+_PART_ENTRIES = 2**23  # Arrays of this size go back to the system when they are freed, which smaller ones may not.
 _SHARED_AT_ONCE = 2048
 _PAIRS_AHEAD = 4  # A row's nodes are asked for this many pairs before they are read.
 _ONE = np.uint64(1)  # numba would make a float of an unsigned number and a plain 1.
@@ -128,22 +129,27 @@ def walk_table(adjacency: SparseRows, sources: Tensor, hidden: Tensor, resolutio
     num_nodes = adjacency.num_columns
     sizes = np.zeros(len(sources), np.int64)
     threshold = CERTAIN // resolution
-    room = _BUFFER_ENTRIES + min(NUM_KEPT * (resolution + 1), num_nodes) + 1
+    longest_row = min(NUM_KEPT * (resolution + 1), num_nodes) + 1
 
     def work(first: int, stop: int) -> list[tuple[Array, Array]]:
         masses = np.zeros((2, num_nodes + 1), np.int64)
         lists = np.zeros((3, num_nodes + 1), np.uint32)
-        nodes = np.empty(room, np.uint32)
-        values = np.zeros((room, NUM_KEPT), np.float32)
+        values = np.zeros((_BUFFER_ENTRIES + longest_row, NUM_KEPT), np.float32)
         parts = []
         while first < stop:
-            rest = sources.numpy()[first:stop], hidden.numpy()[first:stop]
-            done = _walk_from(*adjacency.arrays, *rest, threshold, masses, lists, nodes, values, sizes[first:stop])
-            used = sizes[first : first + done].sum()
-            codes = np.empty((used, NUM_KEPT), np.uint16)
-            _encode(values[:used].ravel(), codes.ravel())
-            parts.append((nodes[:used].copy(), codes))
-            first += done
+            room = min(_PART_ENTRIES + len(values), (stop - first) * longest_row)
+            nodes = np.empty(room, np.uint32)
+            codes = np.empty((room, NUM_KEPT), np.uint16)
+            used = 0
+            while first < stop and used < _PART_ENTRIES:
+                rest = sources.numpy()[first:stop], hidden.numpy()[first:stop]
+                out = nodes[used:], values, sizes[first:stop]
+                done = _walk_from(*adjacency.arrays, *rest, threshold, masses, lists, *out)
+                num_new = sizes[first : first + done].sum()
+                _encode(values[:num_new].ravel(), codes[used : used + num_new].ravel())
+                used += num_new
+                first += done
+            parts.append((nodes[:used], codes[:used]))
         return parts
 
     parts = [part for of_thread in in_threads(work, len(sources), 64) for part in of_thread]
