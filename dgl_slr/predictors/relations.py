@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import softmax
@@ -28,7 +28,7 @@ def numbered_like(network: Network, fitted: Network) -> Network:
         return network
     links = network.links
     fitted_relation = relation_numbers(fitted, network.relations)
-    changes = {"relation": fitted_relation[links.relation], "num_relations": len(fitted.relations)}
+    changes: dict[str, Any] = {"relation": fitted_relation[links.relation], "num_relations": len(fitted.relations)}
     labels = network.labels
     if fitted.has_typed_labels:
         fitted_type = _fitted_types(network, fitted)

@@ -74,6 +74,8 @@ class ComplEx(RelationalBaseline):
     """
 
     name = "complex"
+    _nodes: np.ndarray  # [nodes, 2 * dim]
+    _relations: np.ndarray  # [2 * relations, 2 * dim]: the relations, and then their reciprocals.
 
     def __init__(
         self,
