@@ -1,6 +1,9 @@
-"""From the name of a device to the device."""
+"""Choosing a device, and the precision to work in there."""
 
 from __future__ import annotations
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 
@@ -44,3 +47,8 @@ def choose_device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cpu")
     return torch.device(name)
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """Turn off a caller's autocast. Counts of paths and sums over a graph need more than half precision."""
+    return torch.autocast(device.type, enabled=False) if device.type in ("cpu", "cuda") else nullcontext()

@@ -90,3 +90,12 @@ def pair_columns(links, pairs, block, features=None, **settings):
     """One block's columns for some pairs, as arrays by name."""
     encoder = PairEncoder(links, features, blocks=[block], settings=EncodingSettings(**settings))
     return {name: values.numpy() for name, values in encoder.columns(torch.as_tensor(np.array(pairs))).items()}
+
+
+def random_triples(num_nodes, count, num_relations=3, directed=True, seed=0):
+    """A graph of about `count` triples, drawn uniformly."""
+    rng = np.random.default_rng(seed)
+    ends = rng.integers(num_nodes, size=(count, 2))
+    drawn = Links(num_nodes, ends, directed=directed, relation=rng.integers(num_relations, size=count))
+    _, firsts = np.unique(drawn.keys(drawn.triples), return_index=True)
+    return drawn[firsts[drawn.could_link(drawn.triples[firsts])]]

@@ -209,7 +209,10 @@ class NeuralPredictor(Predictor, Generic[Net]):
         return state
 
     def _restore(self, state: storage.State) -> None:
+        self._restore_without_weights(state)
+        self._set_weights(storage.section(state, "net"))
+
+    def _restore_without_weights(self, state: storage.State) -> None:
         feature_map = storage.section(state, "feature_map")
         self._build(FeatureMap(**feature_map) if feature_map else None)
-        self._set_weights(storage.section(state, "net"))
         self._set_history(state["history"])

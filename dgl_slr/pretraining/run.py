@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 
 from dgl_slr._progress import progress
 from dgl_slr.methods.slr.batches import Batch
-from dgl_slr.methods.slr.training import Trainer, fit_standardizers
+from dgl_slr.methods.slr.training import BatchLoss, Trainer, fit_standardizers
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.predictors.checkpoint import Checkpoint
 from dgl_slr.pretraining.stream import BatchStream
@@ -50,7 +50,8 @@ def pretrain(net: SLRNet, stream: BatchStream, recipe: Recipe, checkpoint: Check
     `workers` processes encode the batches, or none with 0. Returns the mean loss of every 2,000 steps.
     """
     device = net._device
-    trainer = Trainer(net, recipe.peak_rate, recipe.weight_decay)
+    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay)
+    trainer = Trainer(BatchLoss(net), optimizer, recipe.peak_rate)
     saved: dict[str, Any] = checkpoint.load("training", torch.device("cpu")) or {"steps": 0, "losses": []}
     if saved["steps"]:
         trainer.load_state_dict(saved)

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
 
 # Each method that reads relations, with settings that make it quick.
 QUICK = {
+    "slr": {"steps": 25},
     "complex": {"dim": 16, "epochs": 15, "regularization": 0.03},
     "typed-paths": {"rules": 20, "examples": 30},
 }

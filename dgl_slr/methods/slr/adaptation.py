@@ -18,15 +18,13 @@ from dgl_slr._progress import progress
 from dgl_slr.methods.neural import FUSED, is_checkpoint, update
 from dgl_slr.methods.slr.schedule import Schedule
 from dgl_slr.methods.slr.targets import encode_targets, pair_losses
+from dgl_slr.methods.slr.training import HistoryRow, choose_checkpoint
 from dgl_slr.methods.slr.views import ViewPlan
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.pairs.encoder import PairEncoder
 
 _PAIRS_PER_STEP = 1024
 _MOST_VALIDATION_PAIRS = 40_000
-_OVERFIT = 1.02  # Validation is noisy, so an earlier checkpoint must be better than the last by this factor.
-
-HistoryRow = tuple[int, float, float]  # A step, and the training and validation losses after it.
 
 
 class Rows(NamedTuple):
@@ -73,8 +71,10 @@ def read_view(
             modulation=states.modulation,
         )
         chunks.append(chunk)
+    modulation = states.modulation
+    del graph, states  # Joining holds the rows twice, so a large graph's states make room first.
     joined = Rows(*(torch.cat(column) for column in zip(*chunks, strict=True)))
-    return joined._replace(modulation=states.modulation)
+    return joined._replace(modulation=modulation)
 
 
 class _Table(NamedTuple):
@@ -164,22 +164,15 @@ def adapt(
             checkpoints.append(copy.deepcopy(adapted.state_dict()))
             losses.clear()
 
-    chosen = _choose_checkpoint([validation_loss for _, _, validation_loss in history], keep_always)
-    if chosen:
+    validation_losses = [validation_loss for _, _, validation_loss in history]
+    chosen = 1 + choose_checkpoint(validation_losses[1:])
+    # Without validation pairs the losses are NaN, and nothing says that the adaptation helps.
+    is_kept = keep_always or validation_losses[chosen] < validation_losses[0]
+    if is_kept:
         adapted.load_state_dict(checkpoints[chosen])
         net.readout.head.load_state_dict(adapted.head.state_dict())
         net.readout.change_end_weights(adapted.end_change.detach())
-    return history, chosen > 0
-
-
-def _choose_checkpoint(validation_losses: list[float], keep_always: bool) -> int:
-    """The last checkpoint unless it has clearly overfitted, or 0, the start, if that is no worse."""
-    chosen = len(validation_losses) - 1
-    best = 1 + int(np.argmin(validation_losses[1:]))
-    if validation_losses[chosen] > _OVERFIT * validation_losses[best]:
-        chosen = best
-    # Without validation pairs the losses are NaN, and nothing says that the adaptation helps.
-    return chosen if keep_always or validation_losses[chosen] < validation_losses[0] else 0
+    return history, is_kept
 
 
 def _table(net: SLRNet, views: Sequence[Rows]) -> _Table:

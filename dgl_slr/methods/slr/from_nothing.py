@@ -10,9 +10,9 @@ import torch
 from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
 from dgl_slr.graph.sampling import induced, sample_nodes
-from dgl_slr.methods.neural import is_checkpoint
+from dgl_slr.methods.neural import FUSED, is_checkpoint
 from dgl_slr.methods.slr.batches import Batch, make_view
-from dgl_slr.methods.slr.training import Trainer, fit_standardizers
+from dgl_slr.methods.slr.training import BatchLoss, Trainer, fit_standardizers
 from dgl_slr.methods.slr.views import ViewPlan
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.pairs.encoder import PairEncoder
@@ -55,7 +55,9 @@ def train_from_nothing(
     device = net._device
     batches = [batch.to(device) for batch in batches]
     fit_standardizers(net, batches)
-    trainer = Trainer(net, _PEAK_RATE, weight_decay=max(_LEAST_DECAY, _DECAY_LINKS / max(num_links, 300)))
+    weight_decay = max(_LEAST_DECAY, _DECAY_LINKS / max(num_links, 300))
+    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=FUSED)
+    trainer = Trainer(BatchLoss(net), optimizer, _PEAK_RATE)
     saved = ranks.gather(checkpoint.load("training", torch.device("cpu")) if ranks.rank() == 0 else None)[0]
     steps_done = 0
     if saved is not None:

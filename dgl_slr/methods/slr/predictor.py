@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,35 +14,38 @@ import torch
 from dgl_slr import _ranks as ranks
 from dgl_slr._errors import InputError, notice, whole_number
 from dgl_slr._files import PathLike
-from dgl_slr._progress import progress
 from dgl_slr.encodings.features import FeatureMap
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.methods.neural import NeuralPredictor
-from dgl_slr.methods.slr import adaptation, from_nothing, migration
-from dgl_slr.methods.slr.batches import Batch
+from dgl_slr.methods.slr import adaptation, from_nothing, migration, scorers
+from dgl_slr.methods.slr.learning import ViewWork, standardize_new_inputs
+from dgl_slr.methods.slr.relations.schedule import RelationSchedule, path_length_for
+from dgl_slr.methods.slr.relations.training import train_relations
 from dgl_slr.methods.slr.schedule import Schedule
-from dgl_slr.methods.slr.views import ViewPlan, learned_links, plan_views
+from dgl_slr.methods.slr.training import HistoryRow
+from dgl_slr.methods.slr.views import learned_links, plan_views
+from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.nn.slr.weights import SHIPPED, Weights, read_weights
-from dgl_slr.pairs.encoder import InputNames, PairEncoder
+from dgl_slr.pairs.encoder import InputNames
 from dgl_slr.pairs.settings import EncodingSettings
 from dgl_slr.predictors import storage
 from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.migrations import SavedMethod
-from dgl_slr.predictors.scoring import DeviceScorer, Scorer
-
-R = TypeVar("R")
-T = TypeVar("T", Batch, adaptation.Rows)
+from dgl_slr.predictors.scoring import Scorer
 
 
-class SLR(NeuralPredictor[SLRNet]):
+class SLR(NeuralPredictor[SLRNet | RelationNet]):
     """A pre-trained GNN that passes over the line graph once, and is then read by any number of pairs.
 
     A score is the log of how much likelier the pair is to be a missing link than a pair drawn at random.
 
     By default, `fit` adapts the shipped weights briefly to the graph. It hides some links, learns to predict most
     of them, and keeps what it has learned only if that helps on the others.
+
+    What relations mean cannot be pre-trained. On a graph that has them, `fit` trains an `nn.RelationNet` from nothing,
+    whose scores are logits that compare any two triples.
 
     Parameters
     ----------
@@ -56,11 +58,12 @@ class SLR(NeuralPredictor[SLRNet]):
         from nothing.
     steps : int, optional
         The number of updates in the adaptation, which by default grows with the graph. With 0, the pre-trained
-        weights are used as they are; node features, link weights and times then go unused. When training from
-        nothing, these are updates of the whole network, 200 by default, after which its head is always trained.
+        weights are used as they are; relations, node features, link weights and times then go unused. When
+        training from nothing, these are updates of the whole network, 200 by default, after which its head is always
+        trained. With relations they are updates of the whole network too, from 50 to 1,200 by default.
     views : int, optional
         The number of copies of the graph to learn from, each with up to a tenth of the links hidden. By default
-        20 for a small graph, and down to 1 for a large one.
+        20 for a small graph, and down to 1 for a large one. With relations, as many as keep the steps supplied.
     seed : int, default 0
         The same seed and graph give the same model on one machine's CPU.
     device : str, default "auto"
@@ -70,10 +73,10 @@ class SLR(NeuralPredictor[SLRNet]):
 
     Attributes
     ----------
-    net : nn.SLRNet
+    net : nn.SLRNet or nn.RelationNet
         After `fit`.
     history : DataFrame
-        After `fit`: the step, training loss and validation loss at each checkpoint of the adaptation.
+        After `fit`: the step, training loss and validation loss at each checkpoint of the training.
 
     Examples
     --------
@@ -90,7 +93,6 @@ class SLR(NeuralPredictor[SLRNet]):
     resumes = True
     learns_links = False
     history_columns = ("step", "loss", "val_loss")
-    _saved_blocks: list[str] | None = None  # A loaded model reads the blocks that it was fitted with.
 
     def __init__(
         self,
@@ -110,17 +112,28 @@ class SLR(NeuralPredictor[SLRNet]):
         self.pretrained = os.fspath(pretrained) if isinstance(pretrained, os.PathLike) else pretrained
         self.steps = steps
         self.views = views
+        # The network's keywords that follow from the graph. A loaded model takes those that it was fitted with.
+        self._net_options: dict[str, Any] = {}
+
+    @property
+    def uses_relations(self) -> bool:  # type: ignore[override]
+        """Whether relations are read. Without training, each pair's relations are merged into one link."""
+        return self.steps != 0
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
         steps = None if self.steps is None else whole_number("steps", self.steps, 0)
         views = None if self.views is None else whole_number("views", self.views)
         weights = self._pretrained_weights()
+        if data.links.kind.relational:
+            self._fit_relations(data, val, steps, views)
+            return
+
+        self._net_options = {"settings": EncodingSettings.for_graph(data.links)}
         if weights is None:
             self._start(data)
         else:
             self._build(None if data.features is None else FeatureMap.fit(data.features))
-            self.net.load_by_name(weights.tensors, weights.inputs)
-        self.net.settings = EncodingSettings.for_graph(data.links)
+            self._pair_net.load_by_name(weights.tensors, weights.inputs)
         self._set_history([])
         if weights is not None and steps == 0:
             _notice_unused_inputs(data, "without training, slr reads only which nodes are linked")
@@ -131,31 +144,59 @@ class SLR(NeuralPredictor[SLRNet]):
         self, data: Data, val: Holdout | None, weights: Weights | None, steps: int | None, views: int | None
     ) -> None:
         """Adapt the head. Without pre-trained `weights`, train the whole network first."""
+        net = self._pair_net
         links = data.links
-        has_new_inputs = weights is None or not set(self.net.inputs.pairs) <= set(weights.inputs.pairs)
+        has_new_inputs = weights is None or not set(net.inputs.pairs) <= set(weights.inputs.pairs)
         schedule = Schedule.for_graph(links, has_new_inputs)
         rng = np.random.default_rng(self.seed)
         plans = plan_views(links, views or schedule.views, schedule.targets, val.pos if val else None, rng)
-        is_new = links.plus(val.pos).is_new if val else links.is_new
+        work = ViewWork(net, plans, self._features(data), _is_new(links, val), self.seed, self._checkpoint, self._shows)
         if weights is None:
-            self._train_from_nothing(data, plans, is_new, from_nothing.DEFAULT_STEPS if steps is None else steps)
+            work.train_from_nothing(from_nothing.DEFAULT_STEPS if steps is None else steps, len(links))
         elif steps is not None:
             schedule = schedule._replace(steps=steps)
 
-        rows = self._read_views(data, plans, is_new)
+        rows = work.read()
         if weights is not None:
-            self._standardize_new_inputs(rows, weights.inputs)
-        history, is_kept = adaptation.adapt(
-            self.net, rows, schedule, rng, keep_always=weights is None, show=self._shows
-        )
-        # Every rank has adapted on the same rows, but a GPU does not repeat itself exactly.
-        history, is_kept, learned_weights = ranks.gather((history, is_kept, self._weights()))[0]
-        self._set_weights(learned_weights)
-        self._set_history(history)
-        if is_kept:
+            standardize_new_inputs(net, rows, weights.inputs)
+        history, is_kept = adaptation.adapt(net, rows, schedule, rng, keep_always=weights is None, show=self._shows)
+        self._agree_on(history)
+        if ranks.gather(is_kept)[0]:
             self._learned_links = learned_links(links, plans)
         else:
             _notice_unused_inputs(data, "learning from them did not help on the links that were held out")
+
+    def _fit_relations(self, data: Data, val: Holdout | None, steps: int | None, views: int | None) -> None:
+        links = data.links
+        self._net_options = {"path_length": path_length_for(links)}
+        self._start(data)
+        assert isinstance(self.net, RelationNet)
+        schedule = RelationSchedule.for_graph(links, steps, views, ranks.count())
+        rng = np.random.default_rng(self.seed)
+        plans = plan_views(links, schedule.views, schedule.targets, val.pos if val else None, rng)
+        history = train_relations(
+            self.net,
+            plans,
+            self._put(self._features(data)),
+            _is_new(links, val),
+            schedule,
+            seed=self.seed,
+            checkpoint=self._checkpoint,
+            show=self._shows,
+        )
+        self._agree_on(history)
+        self._learned_links = learned_links(links, plans)
+
+    def _agree_on(self, history: list[HistoryRow]) -> None:
+        """All ranks have learned alike, but a GPU does not repeat itself, so they take the result of the first."""
+        history, weights = ranks.gather((history, self._weights()))[0]
+        self._set_weights(weights)
+        self._set_history(history)
+
+    @property
+    def _pair_net(self) -> SLRNet:
+        assert isinstance(self.net, SLRNet)
+        return self.net
 
     @property
     def _shows(self) -> bool:
@@ -180,95 +221,32 @@ class SLR(NeuralPredictor[SLRNet]):
             )
         return None
 
-    def _train_from_nothing(
-        self, data: Data, plans: Sequence[ViewPlan], is_new: Callable[[np.ndarray], np.ndarray], steps: int
-    ) -> None:
-        features = self._features(data)
-
-        def batch_of(plan: ViewPlan, rng: np.random.Generator) -> Batch | None:
-            return from_nothing.training_batch(self.net, plan, features, is_new, rng)
-
-        batches = self._for_each_view(plans, batch_of, Batch)
-        # The pass starts silent, so that without steps the head learns from the inputs alone.
-        for layer in (self.net.readout.end_states, self.net.readout.products):
-            torch.nn.init.zeros_(layer.weight)
-        if batches:
-            from_nothing.train_from_nothing(self.net, batches, steps, len(data.links), self._checkpoint, self._shows)
-
-    def _read_views(
-        self, data: Data, plans: Sequence[ViewPlan], is_new: Callable[[np.ndarray], np.ndarray]
-    ) -> list[adaptation.Rows]:
-        features = self._features(data)
-
-        def rows_of(plan: ViewPlan, rng: np.random.Generator) -> adaptation.Rows:
-            return self._with_encoder(
-                plan.visible(), features, lambda net, encoder: adaptation.read_view(net, encoder, plan, is_new, rng)
+    def _new_net(self, num_features: int | None) -> SLRNet | RelationNet:
+        sizes = self.hidden_feats, self.num_layers
+        if self._kind.relational and self.uses_relations:
+            return RelationNet(
+                self.network.links.num_relations, *sizes, in_feats=num_features or 0, **self._net_options
             )
-
-        return [rows.to(self._torch_device()) for rows in self._for_each_view(plans, rows_of, adaptation.Rows)]
-
-    def _for_each_view(
-        self, plans: Sequence[ViewPlan], work: Callable[[ViewPlan, np.random.Generator], T | None], result: type[T]
-    ) -> list[T]:
-        """The results of `work` for all views. The ranks share the work, and the checkpoint keeps each result."""
-        cpu = torch.device("cpu")
-
-        def tensors_of(number: int) -> list[torch.Tensor]:
-            name = f"{result.__name__.lower()}-{number}"
-            tensors = self._checkpoint.load(name, cpu)
-            if tensors is None:
-                made = work(plans[number], np.random.default_rng([self.seed, number]))
-                tensors = [] if made is None else list(made.to(cpu))
-                self._checkpoint.save(name, tensors.copy)
-            return tensors
-
-        own_results = [
-            tensors_of(number) for number in progress(ranks.share(range(len(plans))), "Encoding", self._shows)
-        ]
-        return [result(*tensors) for tensors in ranks.gather_shares(own_results) if tensors]
-
-    def _standardize_new_inputs(self, views: Sequence[adaptation.Rows], known: InputNames) -> None:
-        """Scale the inputs that pre-training lacks. Their weights are still zero, so no score changes yet."""
-        of_nodes, _, of_pairs = self.net._standardizers()
-        levels = (
-            (of_nodes, self.net.inputs.nodes, known.nodes, [view.end_inputs.flatten(0, 1) for view in views]),
-            (of_pairs, self.net.inputs.pairs, known.pairs, [view.encoding for view in views]),
-        )
-        for standardize, names, known_names, tables in levels:
-            new_columns = [number for number, name in enumerate(names) if name not in known_names]
-            if new_columns:
-                standardize.fit(tables, new_columns)
-
-    def _new_net(self, num_features: int | None) -> SLRNet:
-        return SLRNet(
-            self.hidden_feats,
-            self.num_layers,
-            node_features=num_features is not None,
-            kind=self._kind,
-            blocks=self._saved_blocks,
-        )
-
-    def _with_encoder(self, links: Links, features: np.ndarray | None, work: Callable[[SLRNet, PairEncoder], R]) -> R:
-        """Encode a graph and do some work on it: on the network's device, or on the host if it does not fit there."""
-
-        def attempt(net: SLRNet) -> R:
-            return work(net, PairEncoder(links, features, blocks=net.blocks, settings=net.settings, device=net._device))
-
-        with suppress(torch.cuda.OutOfMemoryError):  # Leaving the block frees what the attempt has taken.
-            return attempt(self.net)
-        notice(f"The graph does not fit in the memory of {self.net._device}, so it is handled on the CPU.")
-        return attempt(copy.deepcopy(self.net).cpu())
+        kind = replace(self._kind, relational=False)
+        return SLRNet(*sizes, node_features=num_features is not None, kind=kind, **self._net_options)
 
     def _scorer(self, data: Data) -> Scorer:
-        return self._with_encoder(data.links, self._features(data), _scorer_of)
+        if isinstance(self.net, RelationNet):
+            return scorers.triple_scorer(self.net, data.links, self._features(data))
+        return scorers.with_encoder(self.net, data.links, self._features(data), scorers.pair_scorer)
 
     def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
-        return self._with_encoder(data.links, self._features(data), partial(_effects_of_inputs, pair))
+        if isinstance(self.net, RelationNet):
+            return []
+        effects = partial(scorers.effects_of_inputs, pair[:, :2])
+        return scorers.with_encoder(self.net, data.links, self._features(data), effects)
 
     def _state(self) -> storage.State:
         state = super()._state()
         if not self.learns_links:
             state["learned_links"] = self._learned_links
+        if isinstance(self.net, RelationNet):
+            return state | {"paths": {"path_length": self.net.path_length, "widest_fan": self.net.widest_fan}}
         return state | {
             "blocks": list(self.net.blocks),
             "inputs": self.net.inputs._asdict(),
@@ -276,13 +254,14 @@ class SLR(NeuralPredictor[SLRNet]):
         }
 
     def _restore(self, state: storage.State) -> None:
-        feature_map = storage.section(state, "feature_map")
-        self._saved_blocks = state["blocks"]
-        self._build(FeatureMap(**feature_map) if feature_map else None)
-        tensors = {name: torch.tensor(array) for name, array in storage.section(state, "net").items()}
-        self.net.load_by_name(tensors, InputNames(**state["inputs"]))
-        self.net.settings = EncodingSettings(*state["encoding_settings"])
-        self._set_history(state["history"])
+        if "paths" in state:
+            self._net_options = state["paths"]
+            super()._restore(state)
+        else:
+            self._net_options = {"blocks": state["blocks"], "settings": EncodingSettings(*state["encoding_settings"])}
+            self._restore_without_weights(state)
+            tensors = {name: torch.tensor(array) for name, array in storage.section(state, "net").items()}
+            self._pair_net.load_by_name(tensors, InputNames(**state["inputs"]))
         # A model of format 1 did not note which links it learned from.
         self.learns_links = "learned_links" not in state
         self._learned_links = state.get("learned_links", np.empty(0, np.int64))
@@ -293,25 +272,9 @@ class SLR(NeuralPredictor[SLRNet]):
             migration.from_format_1(saved)
 
 
-def _scorer_of(net: SLRNet, encoder: PairEncoder) -> Scorer:
-    encoded = net._encode_once(encoder)
-    if encoder.device.type == "cpu":
-        return lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy()
-    # What the primitives index on first use is built now, while running out of memory can still be mended.
-    net._score(encoded, encoder.graph.tensor(np.zeros((1, 2), np.int64)))
-    return DeviceScorer(lambda pairs: net.decode(encoded, encoder.graph.tensor(pairs)).cpu().numpy())
-
-
-def _effects_of_inputs(pair: np.ndarray, net: SLRNet, encoder: PairEncoder) -> list[tuple[str, float, float]]:
-    """Each input's name, its distance from its mean, and how much the score drops when it is set to that mean."""
-    names = net.inputs.pairs
-    standardize = net.readout.head.standardize
-    # The first copy of the pair stays as it is. Each other one has one input changed.
-    copies = encoder(encoder.graph.tensor(pair.repeat(len(names) + 1, axis=0)))
-    deviations = standardize(copies.encoding[0])
-    copies.encoding[1:].diagonal().copy_(standardize.mean)
-    scores = net.readout(net._encode_once(encoder).states, copies)
-    return list(zip(names, deviations.tolist(), (scores[0] - scores[1:]).tolist(), strict=True))
+def _is_new(links: Links, val: Holdout | None) -> Callable[[np.ndarray], np.ndarray]:
+    """Tells which pairs may serve as negatives: those that are neither links nor validation links."""
+    return links.plus(val.pos).is_new if val else links.is_new
 
 
 def _notice_unused_inputs(data: Data, reason: str) -> None:

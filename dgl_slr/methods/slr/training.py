@@ -1,20 +1,24 @@
-"""Training the whole network on batches of views. Pre-training and training from nothing share it."""
+"""Training a whole network on batches. Pre-training, training from nothing and training on relations share it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from dgl_slr import _ranks as ranks
-from dgl_slr.methods.neural import FUSED, update
+from dgl_slr.methods.neural import update
 from dgl_slr.methods.slr.batches import Batch
 from dgl_slr.methods.slr.targets import pair_losses
 from dgl_slr.nn.slr.net import SLRNet
 
 _USUAL_VIEWS = 20  # A fixed divisor lets a view count the same in a batch of few views as in one of many.
+_OVERFIT = 1.02  # Validation is noisy, so an earlier checkpoint must be better than the last by this factor.
+
+HistoryRow = tuple[int, float, float]  # A step, and the training and validation losses after it.
 
 
 def batch_logits(net: SLRNet, batch: Batch) -> Tensor:
@@ -30,8 +34,15 @@ def fit_standardizers(net: SLRNet, batches: Sequence[Batch]) -> None:
         standardize.fit(tables)
 
 
-class _BatchLoss(nn.Module):
-    """A module, so that several ranks can average its gradients."""
+def choose_checkpoint(validation_losses: Sequence[float]) -> int:
+    """The number of the last checkpoint, or of the best one if the last has clearly overfitted."""
+    best = int(np.argmin(validation_losses))
+    has_overfitted = validation_losses[-1] > _OVERFIT * validation_losses[best]
+    return best if has_overfitted else len(validation_losses) - 1
+
+
+class BatchLoss(nn.Module):
+    """The loss of an `SLRNet` on a `Batch`."""
 
     def __init__(self, net: SLRNet) -> None:
         super().__init__()
@@ -43,25 +54,25 @@ class _BatchLoss(nn.Module):
 
 
 class Trainer:
-    """AdamW on all of a network's weights. With several ranks, each gives its own batch to every step.
+    """Updates all of a network's weights. With several ranks, each gives its own batch to every step.
 
     Parameters
     ----------
-    net : SLRNet
-        It is changed in place.
+    loss : torch.nn.Module
+        From a batch to its loss. It holds the network, which is changed in place.
+    optimizer : torch.optim.Optimizer
+        Over the network's weights.
     peak_rate : float
         The highest learning rate.
-    weight_decay : float
-        As in AdamW.
     """
 
-    def __init__(self, net: SLRNet, peak_rate: float, weight_decay: float) -> None:
-        self._net = net
+    def __init__(self, loss: nn.Module, optimizer: torch.optim.Optimizer, peak_rate: float) -> None:
+        self._module = loss
         self._peak_rate = peak_rate
-        self._loss = ranks.replicated(_BatchLoss(net))
-        self._optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=FUSED)
+        self._loss = ranks.replicated(loss)
+        self._optimizer = optimizer
 
-    def step(self, batch: Batch, done: float) -> Tensor:
+    def step(self, batch: Any, done: float) -> Tensor:
         """Learn from one batch, when the share `done` of training has passed. Returns its loss."""
         loss = self._loss(batch)
         loss.backward()
@@ -70,8 +81,8 @@ class Trainer:
 
     def state_dict(self) -> dict[str, Any]:
         """All that a resumed run needs."""
-        return {"net": self._net.state_dict(), "optimizer": self._optimizer.state_dict()}
+        return {"net": self._module.state_dict(), "optimizer": self._optimizer.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._net.load_state_dict(state["net"])
+        self._module.load_state_dict(state["net"])
         self._optimizer.load_state_dict(state["optimizer"])

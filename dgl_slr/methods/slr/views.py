@@ -16,6 +16,7 @@ from dgl_slr.graph.links import Links
 
 _NUM_FOLDS = 10  # A view hides a tenth of the links at most, so that it stays much like the whole graph.
 _VALIDATION_SHARE = 0.15
+_VALIDATION_SHARE_OF_TRIPLES = 0.05  # With relations, all is learned from the graph itself, so less can be spared.
 # Views of a timed graph end between these shares of its training links, and predict the next eighth as many.
 _FIRST_CUT = 0.4
 _LAST_CUT = 0.92
@@ -29,8 +30,13 @@ class ViewPlan(NamedTuple):
     """One view, before any work is done on it."""
 
     visible: Callable[[], Links]  # Builds the graph that the network sees.
-    hidden: np.ndarray  # [n, 2] The links to predict.
+    hidden: np.ndarray  # [n, 2] The links to predict, or [n, 3] in a graph with relations.
     is_validation: np.ndarray  # [n] Which of them are never learned from.
+
+    @property
+    def validates(self) -> bool:
+        """Whether the view is there only for validation."""
+        return bool(self.is_validation.all())
 
 
 def plan_views(
@@ -44,7 +50,7 @@ def plan_views(
         The graph. With times, a view holds its early links and predicts the next ones. Otherwise links are hidden
         at random.
     count : int
-        The number of views, at most. A timed graph gets one more, for its validation links.
+        The number of views, at most. A graph with times or relations gets one more, for its validation links.
     most_targets : int
         The most links to predict, over all views.
     val : ndarray [n, 2] or None
@@ -52,7 +58,8 @@ def plan_views(
     rng : numpy.random.Generator
         Chooses the links.
     """
-    plans = _by_time(links, count, most_targets, rng) or _at_random(links, count, most_targets, rng)
+    without_times = _at_random if links.relation is None else _triples_at_random
+    plans = _by_time(links, count, most_targets, rng) or without_times(links, count, most_targets, rng)
     if val is not None:
         plans.append(_validation_plan(lambda: links, val, rng))
     return plans
@@ -69,16 +76,34 @@ def _validation_plan(visible: Callable[[], Links], hidden: np.ndarray, rng: np.r
 
 
 def _at_random(links: Links, count: int, most_targets: int, rng: np.random.Generator) -> list[ViewPlan]:
-    """No link is hidden twice before all have been hidden once. Every view has its share of validation links."""
-    # Hiding more links than serve as targets would only make a view less like the whole graph.
-    num_folds = max(_NUM_FOLDS, math.ceil(len(links) * count / most_targets))
-    folds: list[np.ndarray] = []
-    while len(folds) < count:
-        folds += np.array_split(rng.permutation(len(links)), min(num_folds, len(links)))
+    """Every view has its share of validation links."""
+    folds = _folds(np.arange(len(links)), count, most_targets, rng)
     is_validation = np.zeros(len(links), bool)
     is_validation[rng.permutation(len(links))[: int(_VALIDATION_SHARE * len(links))]] = True
     is_validation[folds[0][0]] = False  # Even one view of a tiny graph must have a link to learn from.
-    return [ViewPlan(partial(links.without, ids), links.ends[ids], is_validation[ids]) for ids in folds[:count]]
+    return [ViewPlan(partial(links.without, ids), links.ends[ids], is_validation[ids]) for ids in folds]
+
+
+def _triples_at_random(links: Links, count: int, most_targets: int, rng: np.random.Generator) -> list[ViewPlan]:
+    """The validation triples get one view of their own, since the whole network must run again to check them."""
+    held_out, learned = np.split(rng.permutation(len(links)), [int(_VALIDATION_SHARE_OF_TRIPLES * len(links))])
+    plans = [
+        ViewPlan(partial(links.without, ids), links.triples[ids], np.zeros(len(ids), bool))
+        for ids in _folds(learned, count, most_targets, rng)
+    ]
+    if len(held_out):
+        plans.append(_validation_plan(partial(links.without, held_out), links.triples[held_out], rng))
+    return plans
+
+
+def _folds(ids: np.ndarray, count: int, most_targets: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """The links that each of `count` views hides. None is hidden twice before all have been hidden once."""
+    # Hiding more links than serve as targets would only make a view less like the whole graph.
+    num_folds = max(_NUM_FOLDS, math.ceil(len(ids) * count / most_targets))
+    folds: list[np.ndarray] = []
+    while len(folds) < count:
+        folds += np.array_split(rng.permutation(ids), min(num_folds, len(ids)))
+    return folds[:count]
 
 
 def _by_time(links: Links, count: int, most_targets: int, rng: np.random.Generator) -> list[ViewPlan]:
@@ -96,8 +121,8 @@ def _by_time(links: Links, count: int, most_targets: int, rng: np.random.Generat
     def targets(cut: int, stop: int) -> np.ndarray:
         """The links from `cut` to `stop` whose ends both have a link before `cut`."""
         has_link = np.bincount(links.ends[order[:cut]].ravel(), minlength=links.num_nodes) > 0
-        later = links.ends[order[cut:stop]]
-        return later[has_link[later].all(axis=1)]
+        later = links.tuples[order[cut:stop]]
+        return later[has_link[later[:, :2]].all(axis=1)]
 
     # The shares run backwards, so that a single view is the one most like the whole graph.
     places = (np.linspace(_LAST_CUT, _FIRST_CUT, count) * num_training).astype(int)

@@ -1,0 +1,1 @@
+"""Training `SLR` on a graph with relations."""

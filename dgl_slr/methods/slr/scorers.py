@@ -1,0 +1,70 @@
+"""Running a network on a graph, on the network's device if the graph fits there."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from dgl_slr._errors import notice
+from dgl_slr.graph.links import Links
+from dgl_slr.nn.relations.net import RelationNet
+from dgl_slr.nn.slr.net import SLRNet
+from dgl_slr.pairs.encoder import PairEncoder
+from dgl_slr.predictors.scoring import DeviceScorer, Scorer
+
+R = TypeVar("R")
+Net = TypeVar("Net", SLRNet, RelationNet)
+
+
+def _on_device_or_host(net: Net, work: Callable[[Net], R]) -> R:
+    with suppress(torch.cuda.OutOfMemoryError):  # Leaving the block frees what the attempt has taken.
+        return work(net)
+    notice(f"The graph does not fit in the memory of {net._device}, so it is handled on the CPU.")
+    return work(copy.deepcopy(net).cpu())
+
+
+def with_encoder(net: SLRNet, links: Links, features: np.ndarray | None, work: Callable[[SLRNet, PairEncoder], R]) -> R:
+    """Encode a graph for the network, and do some work with the two."""
+
+    def attempt(net: SLRNet) -> R:
+        return work(net, PairEncoder(links, features, blocks=net.blocks, settings=net.settings, device=net._device))
+
+    return _on_device_or_host(net, attempt)
+
+
+def pair_scorer(net: SLRNet, encoder: PairEncoder) -> Scorer:
+    """Pass over the encoded graph, and return a function from pairs to scores."""
+    encoded = net._encode_once(encoder)
+    if encoder.device.type == "cpu":
+        return lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy()
+    # What the primitives index on first use is built now, while running out of memory can still be mended.
+    net._score(encoded, encoder.graph.tensor(np.zeros((1, 2), np.int64)))
+    return DeviceScorer(lambda pairs: net.decode(encoded, encoder.graph.tensor(pairs)).cpu().numpy())
+
+
+def triple_scorer(net: RelationNet, links: Links, features: np.ndarray | None) -> Scorer:
+    """Pass over a graph with relations, and return a function from triples to scores."""
+
+    def attempt(net: RelationNet) -> Scorer:
+        arcs = net.prepare(links)
+        encoded = net.encode(arcs, x=None if features is None else arcs.tensor(features))
+        return lambda triples: net._read(encoded, arcs.tensor(triples)).scores.cpu().numpy()
+
+    return _on_device_or_host(net, attempt)
+
+
+def effects_of_inputs(pair: np.ndarray, net: SLRNet, encoder: PairEncoder) -> list[tuple[str, float, float]]:
+    """Each input's name, its distance from its mean, and how much the score drops when it is set to that mean."""
+    names = net.inputs.pairs
+    standardize = net.readout.head.standardize
+    # The first copy of the pair stays as it is. Each other one has one input changed.
+    copies = encoder(encoder.graph.tensor(pair.repeat(len(names) + 1, axis=0)))
+    deviations = standardize(copies.encoding[0])
+    copies.encoding[1:].diagonal().copy_(standardize.mean)
+    scores = net.readout(net._encode_once(encoder).states, copies)
+    return list(zip(names, deviations.tolist(), (scores[0] - scores[1:]).tolist(), strict=True))

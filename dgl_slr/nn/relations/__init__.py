@@ -1,0 +1,1 @@
+"""The network that `SLR` uses on a graph with relations."""

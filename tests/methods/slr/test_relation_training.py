@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import random_triples
+from pretended_device import pretended_device
+
+import dgl_slr as slr
+from dgl_slr.methods.slr.relations import targets, training
+from dgl_slr.methods.slr.views import learned_links, plan_views
+
+pytestmark = pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
+
+
+def families(count=60):
+    """Each family has a grandparent, two parents and four children."""
+    rows = []
+    for first in range(0, 7 * count, 7):
+        for child in range(1, 7):
+            parent = (child - 1) // 2
+            rows.append((first + parent, first + child, "parent of"))
+            if parent:
+                rows.append((first + child, first, "grandchild of"))
+    return pd.DataFrame(rows, columns=["source", "target", "relation"])
+
+
+def network(table, **options):
+    return slr.as_network(table, relation="relation", **{"directed": True} | options)
+
+
+def fit(graph, checkpoint=None, val=None, features=None, **settings):
+    model = slr.SLR(**{"steps": 10, "device": "cpu", "progress": False} | settings)
+    return model.fit(graph, features, val=val, checkpoint=checkpoint)
+
+
+def test_a_rule_is_learned_and_holds_for_new_nodes():
+    model = fit(network(families()), steps=60)
+    others = families(3).assign(source=lambda table: table.source + 1000, target=lambda table: table.target + 1000)
+    without = others[(others.source != 1006) | (others.relation != "grandchild of")]
+    pairs = [(1006, node) for node in range(1000, 1021)]
+    assert model.predict(pairs, relation="grandchild of", graph=network(without)).argmax() == 0
+    assert model.classify([(1006, 1000)], graph=network(without))["grandchild of"].item() > 0.9
+    assert model.history["val_loss"].iloc[-1] < model.history["val_loss"].iloc[0]
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_rivals_are_drawn_as_often_as_the_loss_assumes(directed):
+    links = random_triples(12, 50, num_relations=2, directed=directed)
+    net = slr.nn.RelationNet(2, widest_fan=2)
+    view = targets.View(links, net, links.is_new)
+    for end in (0, 1):
+        questions = targets.Questions(np.tile(links.triples[0], (3000, 1)), np.full(3000, end))
+        rivals = view._rival_nodes(questions, np.random.default_rng(0))
+        candidates = questions.triples[:12].copy()
+        candidates[:, 1 - end] = np.arange(12)
+        read = net._read(net.encode(view.arcs), torch.from_numpy(candidates))
+        expected = view._expected_draws(targets.Questions(candidates, questions.given_end[:12]), read)
+        is_new = links.is_new(candidates)
+        found = np.bincount(rivals[rivals >= 0], minlength=12) / 3000
+        assert found[is_new] == pytest.approx(expected.numpy()[is_new], rel=0.06)
+
+
+def test_validation_triples_are_never_targets_and_no_view_shows_its_own():
+    links = random_triples(60, 500)
+    plans = plan_views(links, 30, 1200, None, np.random.default_rng(0))
+    assert [plan.validates for plan in plans] == [False] * 30 + [True]
+    assert not np.isin(links.find(plans[-1].hidden), learned_links(links, plans)).any()
+    assert all(plan.visible().is_new(plan.hidden).all() for plan in plans)
+
+
+def test_a_resumed_fit_gives_the_same_model(tmp_path, monkeypatch):
+    graph = network(families(10))
+    whole = fit(graph)
+    is_checkpoint = training.is_checkpoint
+
+    def interrupt_at_6(step, steps):
+        if step == 6:
+            raise KeyboardInterrupt
+        return is_checkpoint(step, steps)
+
+    monkeypatch.setattr(training, "is_checkpoint", interrupt_at_6)
+    with pytest.raises(KeyboardInterrupt):
+        fit(graph, tmp_path)
+    monkeypatch.undo()
+    resumed = fit(graph, tmp_path)
+    pd.testing.assert_frame_equal(resumed.history, whole.history)
+    torch.testing.assert_close(resumed.net.state_dict(), whole.net.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("column", ["weight", "time"])
+def test_weights_and_times_are_read(column):
+    table = families(10)
+    values = np.random.default_rng(0).permutation(len(table)) + 1.0
+    first, second = (network(table.assign(**{column: order}), **{column: column}) for order in (values, values[::-1]))
+    model = fit(first)
+    scores = [model.predict([(3, 4), (4, 2)], relation="parent of", graph=graph) for graph in (first, second)]
+    assert not np.allclose(*scores)
+
+
+def test_features_tell_what_the_links_do_not():
+    rng = np.random.default_rng(0)
+    is_kind = rng.random(400) < 0.5
+    table = pd.DataFrame({"source": np.arange(400), "target": 400 + rng.integers(5, size=400)})
+    table["relation"] = np.where(is_kind, "likes", "dislikes")
+    graph = network(pd.concat([table[:300], table.assign(target=405, relation="visits")]))
+    features = pd.DataFrame({"kind": np.append(is_kind, np.zeros(6)).astype(float)})
+    chances = fit(graph, features=features, steps=60).classify(table[300:][["source", "target"]])
+    assert ((chances["likes"] > chances["dislikes"]) == is_kind[300:]).mean() > 0.95
+
+
+def test_without_training_the_relations_are_merged_with_a_notice():
+    table = families(10)
+    with pytest.warns(slr.Notice, match="relations"):
+        model = fit(network(table), steps=0)
+    merged = fit(slr.as_network(table[["source", "target"]], directed=True), steps=0)
+    assert model.predict([(3, 4)], relation="parent of") == pytest.approx(merged.predict([(3, 4)]))
+
+
+def test_two_triples_are_enough_to_fit():
+    table = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "relation": ["x", "y"]})
+    assert np.isfinite(fit(network(table)).predict([("a", "c")], relation="x")).all()
+
+
+def test_on_a_device_every_tensor_is_where_it_belongs(monkeypatch):
+    graph = network(families(6))
+    pairs = [(3, 4), (4, 0), (0, 1)]
+    expected = fit(graph, steps=2).predict(pairs, relation="parent of")
+    with pretended_device(monkeypatch):
+        scores = fit(graph, steps=2).predict(pairs, relation="parent of")
+    assert scores == pytest.approx(expected, abs=0.05)
