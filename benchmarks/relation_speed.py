@@ -19,10 +19,9 @@ from torch import Tensor, nn
 import dgl_slr as slr
 from benchmarks import common
 from dgl_slr._kernels import Array, kernel
-from dgl_slr._vectors import load, store
+from dgl_slr._vectors import load, store, where_positive
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.triples import with_each_node
-from dgl_slr.nn.relations.kernels import where_positive
 
 WIDTH = 32
 NUM_LAYERS = 6

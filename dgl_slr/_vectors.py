@@ -112,6 +112,17 @@ def _as_floats(typing: Any, vector: Any) -> Any:
     return floats(vector), emit
 
 
+@intrinsic
+def _where_positive(typing: Any, condition: Any, vector: Any) -> Any:
+    """`vector` where `condition` is above zero, and zero elsewhere."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = context.get_value_type(vector)(None)
+        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[1], zero)
+
+    return vector(condition, vector), emit
+
+
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
     """Let these operators apply one LLVM instruction to vectors."""
 
@@ -143,3 +154,4 @@ store: Callable[..., None] = _store
 zeros: Callable[..., Any] = _zeros
 total: Callable[..., Any] = _total
 as_floats: Callable[..., Any] = _as_floats
+where_positive: Callable[..., Any] = _where_positive

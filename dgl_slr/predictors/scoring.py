@@ -33,6 +33,17 @@ class DeviceScorer:
         return self.score(pairs)
 
 
+@dataclass(frozen=True)
+class LeanScorer:
+    """A scorer that needs so little memory for a pair that its chunks can be `chunk_size` times as large."""
+
+    score: Scorer
+    chunk_size: int
+
+    def __call__(self, pairs: np.ndarray) -> np.ndarray:
+        return self.score(pairs)
+
+
 def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bool, shared: bool) -> np.ndarray:
     """Score pairs chunk by chunk, on all threads.
 
@@ -68,7 +79,9 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bo
         chunks = [slice(first, first + _LONG_RUN_PAIRS) for first in range(0, len(pairs), _LONG_RUN_PAIRS)]
     else:
         grouped, order = group_pairs(pairs, turn=not links.directed)
-        chunks = cut_into_chunks(links, grouped)
+        # Larger chunks follow this process's threads, and ranks must all cut alike.
+        size = scorer.chunk_size if isinstance(scorer, LeanScorer) and ranks.count() == 1 else 1
+        chunks = cut_into_chunks(links, grouped, size)
     own_chunks = ranks.share(chunks) if shared else chunks
     chunk_scores = []
     for round_chunks in _rounds(own_chunks, show):

@@ -13,9 +13,9 @@ import torch
 from dgl_slr._errors import notice
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.relations.net import RelationNet
-from dgl_slr.nn.slr.net import SLRNet
+from dgl_slr.nn.slr.net import FUSED_CHUNK_SIZE, SLRNet
 from dgl_slr.pairs.encoder import PairEncoder
-from dgl_slr.predictors.scoring import DeviceScorer, Scorer
+from dgl_slr.predictors.scoring import DeviceScorer, LeanScorer, Scorer
 
 R = TypeVar("R")
 Net = TypeVar("Net", SLRNet, RelationNet)
@@ -41,7 +41,8 @@ def pair_scorer(net: SLRNet, encoder: PairEncoder) -> Scorer:
     """Pass over the encoded graph, and return a function from pairs to scores."""
     encoded = net._encode_once(encoder)
     if encoder.device.type == "cpu":
-        return lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy()
+        chunk_size = 1 if encoded.fused is None else FUSED_CHUNK_SIZE
+        return LeanScorer(lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy(), chunk_size)
     # What the primitives index on first use is built now, while running out of memory can still be mended.
     net._score(encoded, encoder.graph.tensor(np.zeros((1, 2), np.int64)))
     return DeviceScorer(lambda pairs: net.decode(encoded, encoder.graph.tensor(pairs)).cpu().numpy())

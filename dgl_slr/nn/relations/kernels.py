@@ -5,30 +5,15 @@ Every table of vectors is contiguous, and its width is a multiple of `LANES`.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from numba.extending import intrinsic
+import numpy as np
 
 from dgl_slr._kernels import Array, kernel
-from dgl_slr._vectors import load, store, total, zeros
+from dgl_slr._vectors import load, store, total, where_positive, zeros
 
 LANES = 16
 HEAD_WIDTH = 128
-
-
-@intrinsic
-def _where_positive(typing: Any, condition: Any, vector: Any) -> Any:
-    """`vector` where `condition` is above zero, and zero elsewhere."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zero = context.get_value_type(vector)(None)
-        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[1], zero)
-
-    return vector(condition, vector), emit
-
-
-where_positive: Callable[..., Any] = _where_positive
 
 
 @kernel
@@ -112,7 +97,8 @@ def find_fan_sizes(fans: Any, nodes: Array, labels: Array, sizes: Array) -> None
     """How many arcs leave each of the nodes under the label that goes with it."""
     start, label, size = fans
     for row in range(len(nodes)):
+        wanted = labels[row]
         found = 0
-        for fan in range(start[nodes[row]], start[nodes[row] + 1]):
-            found += size[fan] * (label[fan] == labels[row])
+        for fan in range(np.uint64(start[nodes[row]]), np.uint64(start[nodes[row] + 1])):
+            found += size[fan] * (label[fan] == wanted)
         sizes[row] = found

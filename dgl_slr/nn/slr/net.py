@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dgl_slr._device import full_precision
 from dgl_slr._errors import InputError, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr._kernels import in_threads
@@ -230,7 +230,7 @@ class SLRNet(nn.Module):
             raise InputError(f"this SLRNet is for a graph that is {self.kind}, but this one is {links.kind}")
         features = None if feat is None else feature_matrix(feat, Network(links)).toarray()
         is_batch = getattr(graph, "batch_size", 1) > 1
-        with self._own_precision():
+        with full_precision(self._device):
             return PairEncoder(
                 links,
                 features,
@@ -267,7 +267,7 @@ class SLRNet(nn.Module):
         """
         encoder = graph if isinstance(graph, PairEncoder) else self.prepare(graph, feat)
         self._check_x(x, encoder.links.num_nodes)
-        with self._own_precision():
+        with full_precision(self._device):
             inputs = encoder.kept_graph_inputs if encoder is graph else encoder.graph_inputs()
             return Encoded(encoder, self._states(inputs, x))
 
@@ -341,7 +341,10 @@ class SLRNet(nn.Module):
         needs_gradients = torch.is_grad_enabled()
 
         def work(first: int, stop: int) -> list[Tensor]:
-            with torch.set_grad_enabled(needs_gradients), self._own_precision():  # Each thread has its own modes.
+            with (
+                torch.set_grad_enabled(needs_gradients),
+                full_precision(self._device),
+            ):  # Each thread has its own modes.
                 return [read(encoder(chunk)) for chunk in chunks[first:stop]]
 
         uses_threads = encoder.device.type == "cpu" and not needs_gradients
@@ -393,11 +396,6 @@ class SLRNet(nn.Module):
     def _fused(self, states: States) -> FusedReadout | None:
         return FusedReadout(self.readout, states) if FusedReadout.applies(self.readout, states) else None
 
-    def _own_precision(self) -> AbstractContextManager[Any]:
-        """Turn off a caller's autocast. Counts of paths and sums over a graph need more than half precision."""
-        device_type = self._device.type
-        return torch.autocast(device_type, enabled=False) if device_type in ("cpu", "cuda") else nullcontext()
-
     def _encode_once(self, encoder: PairEncoder) -> Encoded:
         """Like `encode`, without keeping the inputs of the nodes and links, for weights that will not change."""
         states = self._states(encoder.graph_inputs())
@@ -405,6 +403,6 @@ class SLRNet(nn.Module):
 
     def _score(self, encoded: Encoded, ends: Tensor) -> Tensor:
         """The logits of one chunk of valid pairs that are on the device."""
-        with self._own_precision():
+        with full_precision(self._device):
             pairs = encoded.encoder(ends)
             return self.readout(encoded.states, pairs) if encoded.fused is None else encoded.fused(pairs)
