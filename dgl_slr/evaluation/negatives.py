@@ -1,11 +1,13 @@
 """Exact sampling of non-links: distinct, uniform, and as many as asked for, or an error.
 
 The eligible pairs are numbered from 0. A sample is a draw of distinct numbers, which are then looked up. Nothing is
-rejected and drawn again, so a nearly complete graph is as quick as a sparse one.
+rejected and drawn again, so a nearly complete graph is as quick as a sparse one. Only the near pairs of a large graph,
+which take long to number, are drawn by `rejection`.
 """
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, counted, whole_number
 from dgl_slr.evaluation.nearby import NearbyPairs
+from dgl_slr.evaluation.rejection import draw_nearby
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.triples import can_be_end, with_relation
 from dgl_slr.io.convert import as_network
@@ -72,11 +75,6 @@ class NonLinks:
     hops : int, optional
         Keep only the pairs that are at most this far apart, whatever the directions of the links between them.
 
-    Attributes
-    ----------
-    size : int
-        How many pairs there are to draw from.
-
     Examples
     --------
     >>> path = Links(5, np.array([(0, 1), (1, 2), (2, 3), (3, 4)]))
@@ -87,11 +85,31 @@ class NonLinks:
     def __init__(self, links: Links, hops: int | None = None) -> None:
         self.links = links
         self.hops = None if hops is None else whole_number("hops", hops, minimum=2)
-        self._nearby = None if self.hops is None else NearbyPairs(links, self.hops)
-        self.size = links.num_non_links if self._nearby is None else self._nearby.size
+
+    @cached_property
+    def _nearby(self) -> NearbyPairs | None:
+        return None if self.hops is None else NearbyPairs(self.links, self.hops)
+
+    @property
+    def size(self) -> int:
+        """How many pairs there are to draw from. With `hops`, this takes a search from every node."""
+        return self.links.num_non_links if self._nearby is None else self._nearby.size
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draw distinct pairs [count, 2] of node numbers, in random order."""
+        drawn = self._by_rejection(count, rng)
+        return self._by_number(count, rng) if drawn is None else drawn
+
+    def sample_up_to(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Like `sample`, but if there are fewer than `count` pairs, it returns them all."""
+        drawn = self._by_rejection(count, rng)
+        return self._by_number(min(count, self.size), rng) if drawn is None else drawn
+
+    def _by_rejection(self, count: int, rng: np.random.Generator) -> np.ndarray | None:
+        drawn = None if self.hops is None else draw_nearby(self.links, self.hops, count, rng)
+        return None if drawn is None else self.links.oriented(drawn)
+
+    def _by_number(self, count: int, rng: np.random.Generator) -> np.ndarray:
         if count > self.size:
             raise InputError(self._too_few(count, available=self.size))
         numbers = np.sort(rng.choice(self.size, count, replace=False, shuffle=False))
@@ -105,7 +123,7 @@ class NonLinks:
             return pairs
 
         # A draw of this size holds enough replacements whenever the graph has them.
-        candidates = self.sample(min(count + len(taken), self.size), rng)
+        candidates = self.sample_up_to(count + len(taken), rng)
         replacements = candidates[~self._is_among(candidates, np.concatenate([taken, pairs]))]
         if len(replacements) < len(clashes):
             available = count - len(clashes) + len(replacements)
