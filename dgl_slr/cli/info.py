@@ -23,11 +23,9 @@ def info(
 
 
 def _installation_facts() -> dict[str, object]:
-    import numba
-    import numpy as np
     import torch
 
-    from dgl_slr._dgl import import_dgl
+    from dgl_slr.comparison.provenance import library_versions
     from dgl_slr.methods import METHODS
 
     devices = [f"cpu ({torch.get_num_threads()} threads)"]
@@ -35,7 +33,7 @@ def _installation_facts() -> dict[str, object]:
     return {
         "dgl_slr": slr.__version__,
         "python": platform.python_version(),
-        **{module.__name__: module.__version__ for module in (import_dgl(), torch, np, numba)},
+        **library_versions(),
         "devices": ", ".join(devices),
         "methods": ", ".join(METHODS),
         "data sets": ", ".join(slr.datasets.NAMES),

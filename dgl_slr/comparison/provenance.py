@@ -6,6 +6,7 @@ import hashlib
 import platform
 import re
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,15 @@ _LIBRARIES = ("torch", "dgl", "numpy", "numba")
 _HASH_DIGITS = 16  # Enough to tell splits apart, and short enough for a table.
 
 
+def library_versions() -> dict[str, str]:
+    """The version of each library that figures depend on. DGL may be missing, since some Pythons have none."""
+    installed = {name: metadata.version(name) for name in _LIBRARIES if find_spec(name)}
+    return {name: installed.get(name, "none") for name in _LIBRARIES}
+
+
 def versions() -> str:
     """The versions that a run's figures depend on, as `dgl_slr=0.1.0 python=3.11.7 torch=...`."""
-    libraries = " ".join(f"{name}={metadata.version(name)}" for name in _LIBRARIES)
+    libraries = " ".join(f"{name}={version}" for name, version in library_versions().items())
     return f"dgl_slr={__version__} python={platform.python_version()} {libraries}"
 
 

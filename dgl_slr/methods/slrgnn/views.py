@@ -51,14 +51,12 @@ class View(NamedTuple):
 
 def negative_pool(links: Links, hops: int, far_share: float, rng: np.random.Generator) -> np.ndarray:
     """Draw distinct non-links: a `far_share` of them from anywhere, and the others from within `hops`."""
-    near = NonLinks(links, hops)
     anywhere = NonLinks(links)
     count = min(_POOL_PER_LINK * len(links), anywhere.size)
-    num_far = round(far_share * count) if near.size else count
-    num_near = min(count - num_far, near.size)
-    pool = anywhere.sample(num_far, rng)
-    if num_near:
-        pool = np.concatenate([pool, near.sample(num_near, rng)])
+    num_far = round(far_share * count)
+    far = anywhere.sample(num_far, rng)
+    near = NonLinks(links, hops).sample_up_to(count - num_far, rng)
+    pool = np.concatenate([far, near]) if len(near) or num_far == count else anywhere.sample(count, rng)
     return pool[first_edges(pool, links.num_nodes)]
 
 
