@@ -78,6 +78,25 @@ def test_the_process_group_ends_with_its_context(job):
     assert [(out.strip(), status) for out, _, status in results] == [("None", 0)] * 2, results
 
 
+def test_two_ranks_fit_one_model_of_relations(tmp_path):
+    results = two_ranks(
+        tmp_path,
+        """
+        import numpy as np, pandas as pd, dgl_slr as slr
+
+        triples = np.random.default_rng(0).integers([40, 40, 3], size=(300, 3))
+        network = slr.as_network(triples, relation=2, directed=True)
+        with slr.across_ranks() as rank:
+            model = slr.SLR(steps=4, device="cpu").fit(network)
+            shared = model.recommend(k=20)
+        pd.testing.assert_frame_equal(shared, model.recommend(k=20), atol=1e-4)
+        shared.to_pickle(f"{rank}.pkl")
+        """,
+    )
+    assert [status for *_, status in results] == [0, 0], results
+    pd.testing.assert_frame_equal(*(pd.read_pickle(tmp_path / f"{rank}.pkl") for rank in (0, 1)), check_exact=True)
+
+
 def test_shared_results_equal_those_of_one_process(job):
     folder, _, model, pairs = job
     results = two_ranks(

@@ -57,7 +57,7 @@ class Walk(ExtendedEncoding):
         """The chances [n, steps] of coming back through the same end, and through the other end."""
         u, v = pairs.T
         sources = np.union1d(u, v[~self._is_known[v]])
-        source_of_pair: np.ndarray = np.searchsorted(sources, u)
+        source_of_pair = np.asarray(np.searchsorted(sources, u))
         by_source = np.argsort(source_of_pair)
         first_pair = np.searchsorted(source_of_pair[by_source], np.arange(len(sources) + 1))
         other_end = np.empty((len(pairs), len(NODE_STEPS)), np.float32)
