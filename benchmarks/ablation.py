@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from sklearn.ensemble import HistGradientBoostingClassifier
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import dgl_slr as slr
 from benchmarks import common
@@ -35,8 +36,14 @@ def silence(weight: torch.Tensor, columns: slice | list[int] = slice(None)) -> N
     """Set some columns of a weight to zero, and keep them so throughout training."""
     mask = torch.ones_like(weight)
     mask[..., columns] = 0
-    weight.data *= mask
+
+    def apply_mask(*_: object) -> None:
+        weight.data *= mask
+
+    apply_mask()
     weight.register_hook(lambda gradient: gradient * mask)
+    # The optimiser mixes columns, so a column can move although its gradient is zero.
+    register_optimizer_step_post_hook(apply_mask)
 
 
 def remove_pass(net: slr.nn.SLRNet) -> None:

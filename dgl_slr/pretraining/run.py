@@ -15,6 +15,7 @@ from dgl_slr.methods.slr.batches import Batch
 from dgl_slr.methods.slr.training import BatchLoss, Trainer, fit_standardizers
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.predictors.checkpoint import Checkpoint
+from dgl_slr.pretraining.soap import Soap
 from dgl_slr.pretraining.stream import BatchStream
 
 _CHECKPOINT_STEPS = 2000
@@ -29,12 +30,12 @@ class Recipe(NamedTuple):
 
     hidden_feats: int = 32
     num_layers: int = 2
-    steps: int = 20_000
+    steps: int = 16_000
     batch_links: int = 25_000  # A batch takes views until it has this many links.
     steps_per_batch: int = 10  # After this many steps, a new batch joins.
     kept_batches: int = 300
     first_batches: int = 30  # This many are there from the start.
-    peak_rate: float = 0.006
+    peak_rate: float = 0.004
     weight_decay: float = 0.05
     seed: int = 0
     held_out: tuple[str, ...] = ()  # Families of the corpus that are not trained on.
@@ -50,8 +51,7 @@ def pretrain(net: SLRNet, stream: BatchStream, recipe: Recipe, checkpoint: Check
     `workers` processes encode the batches, or none with 0. Returns the mean loss of every 2,000 steps.
     """
     device = net._device
-    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=recipe.weight_decay)
-    trainer = Trainer(BatchLoss(net), optimizer, recipe.peak_rate)
+    trainer = Trainer(BatchLoss(net), Soap(net.parameters(), recipe.weight_decay), recipe.peak_rate)
     saved: dict[str, Any] = checkpoint.load("training", torch.device("cpu")) or {"steps": 0, "losses": []}
     if saved["steps"]:
         trainer.load_state_dict(saved)

@@ -53,6 +53,7 @@ def test_an_interrupted_run_goes_on_and_gives_the_same_weights(folder, monkeypat
         pretrain(folder, "resumed.safetensors")
     assert pretrain(folder, "resumed.safetensors").read_bytes() == whole.read_bytes()
     assert len(calls) == 10 + 4
+    assert all(tensor.abs().max() < 20 for tensor in read_weights(whole).tensors.values())
     assert sorted(path.name for path in folder.parent.iterdir()) == [
         "corpus",
         "resumed.safetensors",
