@@ -1,6 +1,7 @@
 """`dgl-slr info`: what is installed, or what a file holds."""
 
 import platform
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -25,9 +26,12 @@ def info(
 def _installation_facts() -> dict[str, object]:
     import torch
 
+    from dgl_slr._dgl import import_dgl
     from dgl_slr.comparison.provenance import library_versions
     from dgl_slr.methods import METHODS
 
+    if find_spec("dgl"):
+        import_dgl()  # A DGL that is installed but broken is reported as an error.
     devices = [f"cpu ({torch.get_num_threads()} threads)"]
     devices += [f"cuda:{index} ({torch.cuda.get_device_name(index)})" for index in range(torch.cuda.device_count())]
     return {
