@@ -149,7 +149,10 @@ def walk_table(adjacency: SparseRows, sources: Tensor, hidden: Tensor, resolutio
                 _encode(values[:num_new].ravel(), codes[used : used + num_new].ravel())
                 used += num_new
                 first += done
-            parts.append((nodes[:used], codes[:used]))
+            # A slice would keep all the unused room allocated. No view of these arrays is read again.
+            nodes.resize(used, refcheck=False)
+            codes.resize((used, NUM_KEPT), refcheck=False)
+            parts.append((nodes, codes))
         return parts
 
     parts = [part for of_thread in in_threads(work, len(sources), 64) for part in of_thread]
