@@ -52,9 +52,7 @@ def pretrain(net: SLRNet, stream: BatchStream, recipe: Recipe, checkpoint: Check
     """
     device = net._device
     trainer = Trainer(BatchLoss(net), Soap(net.parameters(), recipe.weight_decay), recipe.peak_rate)
-    saved: dict[str, Any] = checkpoint.load("training", torch.device("cpu")) or {"steps": 0, "losses": []}
-    if saved["steps"]:
-        trainer.load_state_dict(saved)
+    saved: dict[str, Any] = trainer.resume(checkpoint, "training") or {"steps": 0, "losses": []}
     mean_losses = saved["losses"]
     if saved["steps"] == recipe.steps:
         return mean_losses

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
 from dgl_slr.graph.sampling import induced, sample_nodes
-from dgl_slr.methods.neural import FUSED, is_checkpoint
+from dgl_slr.methods.neural import is_checkpoint
 from dgl_slr.methods.slr.batches import Batch, make_view
-from dgl_slr.methods.slr.training import BatchLoss, Trainer, fit_standardizers
+from dgl_slr.methods.slr.training import BatchLoss, Trainer, adamw, fit_standardizers
 from dgl_slr.methods.slr.views import ViewPlan
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.pairs.encoder import PairEncoder
@@ -56,13 +55,9 @@ def train_from_nothing(
     batches = [batch.to(device) for batch in batches]
     fit_standardizers(net, batches)
     weight_decay = max(_LEAST_DECAY, _DECAY_LINKS / max(num_links, 300))
-    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=FUSED)
-    trainer = Trainer(BatchLoss(net), optimizer, _PEAK_RATE)
-    saved = ranks.gather(checkpoint.load("training", torch.device("cpu")) if ranks.rank() == 0 else None)[0]
-    steps_done = 0
-    if saved is not None:
-        trainer.load_state_dict(saved)
-        steps_done = saved["steps"]
+    trainer = Trainer(BatchLoss(net), adamw(net, weight_decay), _PEAK_RATE)
+    saved = trainer.resume(checkpoint, "training")
+    steps_done = 0 if saved is None else saved["steps"]
     for step in progress(range(steps_done, steps), "Training", show):
         trainer.step(batches[(step * ranks.count() + ranks.rank()) % len(batches)], done=(step + 0.5) / steps)
         steps_done = step + 1

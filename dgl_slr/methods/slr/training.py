@@ -10,10 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from dgl_slr import _ranks as ranks
-from dgl_slr.methods.neural import update
+from dgl_slr.methods.neural import FUSED, update
 from dgl_slr.methods.slr.batches import Batch
 from dgl_slr.methods.slr.targets import pair_losses
 from dgl_slr.nn.slr.net import SLRNet
+from dgl_slr.predictors.checkpoint import Checkpoint
 
 _USUAL_VIEWS = 20  # A fixed divisor lets a view count the same in a batch of few views as in one of many.
 _OVERFIT = 1.02  # Validation is noisy, so an earlier checkpoint must be better than the last by this factor.
@@ -39,6 +40,11 @@ def choose_checkpoint(validation_losses: Sequence[float]) -> int:
     best = int(np.argmin(validation_losses))
     has_overfitted = validation_losses[-1] > _OVERFIT * validation_losses[best]
     return best if has_overfitted else len(validation_losses) - 1
+
+
+def adamw(net: nn.Module, weight_decay: float) -> torch.optim.Optimizer:
+    """The optimiser for training a whole network on one graph."""
+    return torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=weight_decay, fused=FUSED)
 
 
 class BatchLoss(nn.Module):
@@ -83,6 +89,10 @@ class Trainer:
         """All that a resumed run needs."""
         return {"net": self._module.state_dict(), "optimizer": self._optimizer.state_dict()}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._module.load_state_dict(state["net"])
-        self._optimizer.load_state_dict(state["optimizer"])
+    def resume(self, checkpoint: Checkpoint, name: str) -> dict[str, Any] | None:
+        """Go on from the `state_dict` that the first rank saved under `name`, and return all that was saved with it."""
+        saved = ranks.gather(checkpoint.load(name, torch.device("cpu")) if ranks.rank() == 0 else None)[0]
+        if saved is not None:
+            self._module.load_state_dict(saved["net"])
+            self._optimizer.load_state_dict(saved["optimizer"])
+        return saved

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
-from dgl_slr.methods.neural import FUSED, is_checkpoint
+from dgl_slr.methods.neural import is_checkpoint
 from dgl_slr.methods.slr.relations.schedule import RelationSchedule
 from dgl_slr.methods.slr.relations.targets import Questions, View
-from dgl_slr.methods.slr.training import HistoryRow, Trainer, choose_checkpoint
+from dgl_slr.methods.slr.training import HistoryRow, Trainer, adamw, choose_checkpoint
 from dgl_slr.methods.slr.views import ViewPlan
 from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.predictors.checkpoint import Checkpoint
@@ -96,13 +96,9 @@ def train_relations(
     With several ranks, each gives another batch to every step. Returns the history at about ten checkpoints.
     """
     loss = _Loss(net, plans, features, is_new, schedule.questions, seed)
-    optimizer = torch.optim.AdamW(net.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=FUSED)
-    trainer = Trainer(loss, optimizer, _PEAK_RATE)
-    record: dict[str, Any] = {"history": [], "weights": []}
-    saved = ranks.gather(checkpoint.load("relations", torch.device("cpu")) if ranks.rank() == 0 else None)[0]
-    if saved is not None:
-        trainer.load_state_dict(saved)
-        record = saved["record"]
+    trainer = Trainer(loss, adamw(net, _WEIGHT_DECAY), _PEAK_RATE)
+    saved = trainer.resume(checkpoint, "relations")
+    record: dict[str, Any] = {"history": [], "weights": []} if saved is None else saved["record"]
     history = record["history"]
 
     losses = []
