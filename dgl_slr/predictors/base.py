@@ -195,6 +195,47 @@ class Predictor(ABC):
         """The constructor's arguments, by name."""
         return {name: getattr(self, name) for name in self.setting_names()}
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The same as `settings`, under the name by which scikit-learn's `clone` asks for them.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            It has no effect, since no setting is an estimator.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> from sklearn.base import clone
+        >>> clone(slr.SLR(steps=0)).get_params()["steps"]
+        0
+        """
+        return self.settings
+
+    def set_params(self: P, **settings: Any) -> P:
+        """Change some settings, as in scikit-learn. The predictor must then be fitted again.
+
+        Parameters
+        ----------
+        **settings
+            Any of the constructor's arguments.
+
+        Returns
+        -------
+        Predictor
+            This predictor, not fitted.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> slr.SLR().set_params(steps=0).steps
+        0
+        """
+        for name in settings:
+            one_of("a setting's name", name, self.setting_names())
+        self.__dict__ = vars(type(self)(**self.settings | settings))
+        return self
+
     @property
     def network(self) -> Network:
         """The graph that the model was fitted on."""
