@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._kernels import in_threads
@@ -25,12 +26,67 @@ class DeviceScorer:
     """A scorer that does all its work on a GPU, and bounds its own memory there.
 
     It gets long runs of pairs in the caller's order, so the host does no work for each pair.
+
+    Attributes
+    ----------
+    score : callable
+        From pairs [n, 2] to their scores [n], both on the device.
+    device : torch.device
+        Where it works.
     """
 
-    score: Scorer
+    score: Callable[[Tensor], Tensor]
+    device: torch.device | None = None
 
     def __call__(self, pairs: np.ndarray) -> np.ndarray:
-        return self.score(pairs)
+        if self.device is None:
+            return self.score(pairs)
+        return self.score(self._put(pairs)).cpu().numpy()
+
+    @torch.no_grad()
+    def contenders(self, pairs: np.ndarray, k: int, *, each_source: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Score pairs, and bring only the best of them back to the host.
+
+        Parameters
+        ----------
+        pairs : ndarray [n, 2]
+            Node numbers.
+        k : int
+            How many to keep. Any that tie with the last of them are kept too, so the caller decides ties.
+        each_source : bool
+            Keep k of each run of pairs that share their first node, and not k of all.
+
+        Returns
+        -------
+        pairs : ndarray [at least k or all, 2]
+            In the order in which they were given.
+        scores : ndarray [at least k or all] of float32
+
+        Examples
+        --------
+        >>> scorer = DeviceScorer(lambda pairs: pairs[:, 1].float(), torch.device("cpu"))
+        >>> scorer.contenders(np.array([[0, 1], [0, 2], [1, 4], [1, 3]]), k=1, each_source=True)[0].tolist()
+        [[0, 2], [1, 4]]
+        """
+        if not len(pairs):
+            return pairs, np.empty(0, np.float32)
+        ends = self._put(pairs)
+        scores = self.score(ends)
+        least = _kth_best_of_runs(scores, ends[:, 0], k) if each_source else scores.topk(min(k, len(pairs))).values[-1]
+        kept = (scores >= least).nonzero()[:, 0]
+        return ends[kept].cpu().numpy(), scores[kept].float().cpu().numpy()
+
+    def _put(self, pairs: np.ndarray) -> Tensor:
+        return torch.as_tensor(np.ascontiguousarray(pairs, np.int64), device=self.device)
+
+
+def _kth_best_of_runs(scores: Tensor, sources: Tensor, k: int) -> Tensor:
+    """For each score [n], the k-th best score in its run of equal `sources`, or the worst of a shorter run."""
+    _, run, lengths = sources.unique_consecutive(return_inverse=True, return_counts=True)
+    by_score = scores.argsort(descending=True)
+    by_run_and_score = by_score[run[by_score].argsort(stable=True)]
+    last_kept = lengths.cumsum(0) - lengths + lengths.clamp(max=k) - 1
+    return scores[by_run_and_score[last_kept]][run]
 
 
 @dataclass(frozen=True)
