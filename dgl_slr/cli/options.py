@@ -50,6 +50,9 @@ _READING_OPTIONS = {
         str | None,
         typer.Option(help="Use this column as each link's relation, or `sign` for the signs of the weights."),
     ],
+    "repeats": Annotated[
+        bool | None, typer.Option("--repeats", help="Keep every occurrence of a link, and suggest known pairs too.")
+    ],
     "directed": Annotated[bool | None, typer.Option("--directed", help="Keep the two directions of a pair apart.")],
     "bipartite": Annotated[
         bool | None, typer.Option("--bipartite/--no-bipartite", help="Whether the two columns are two kinds of node.")

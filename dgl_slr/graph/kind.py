@@ -1,4 +1,4 @@
-"""What a graph holds beyond plain links: directions, sides, weights, times and relations.
+"""What a graph holds beyond plain links: directions, sides, weights, times, relations and repeats.
 
 Code that must name, compare or pass on these properties asks `GraphKind`, and never lists them itself.
 
@@ -45,10 +45,13 @@ PROPERTIES = (
     Property("weighted", noun="weights", option="weight", attribute="weight", per_link=True),
     Property("timed", noun="times", option="time", attribute="time", per_link=True),
     Property("relational", noun="relations", option="relation", attribute="relation", per_link=True),
+    Property("repeating", noun="repeats", option="repeats", attribute="count", per_link=True),
 )
 
 # The attributes of `Links` that have a value for each link, and so must follow when links are chosen or reordered.
 LINK_ARRAYS = tuple(item.attribute for item in PROPERTIES if item.per_link)
+# Those that have a value for each occurrence of a link, in a graph with repeats.
+OCCURRENCE_ARRAYS = ("occurrence_time", "occurrence_weight")
 # Those that have a value for each node.
 NODE_ARRAYS = ("side", "node_type")
 
@@ -69,6 +72,8 @@ class GraphKind:
         Each link has a time.
     relational : bool, default False
         Each link has a relation, and a pair may have a link of each.
+    repeating : bool, default False
+        A link can occur many times, and each occurrence is kept. A known link is then a candidate like any other.
 
     Examples
     --------
@@ -84,6 +89,7 @@ class GraphKind:
     weighted: bool = False
     timed: bool = False
     relational: bool = False
+    repeating: bool = False
 
     def __str__(self) -> str:
         return ", ".join(item.adjective for item in self.properties) or "undirected"

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from dgl_slr._errors import InputError
 from dgl_slr._kernels import Array, kernel
-from dgl_slr.graph.kind import LINK_ARRAYS, PROPERTIES, GraphKind
+from dgl_slr.graph.kind import LINK_ARRAYS, OCCURRENCE_ARRAYS, PROPERTIES, GraphKind
 from dgl_slr.graph.triples import count_typed_pairs, have_their_types, merged_arrays, with_relation
 
 MAX_SIZE = 10**9  # The kernels number the nodes, and the two ends of every link, in 32 bits.
@@ -98,6 +98,14 @@ def first_edges(edges: np.ndarray, num_nodes: int) -> np.ndarray:
     return np.flatnonzero(joins_two_nodes & ~is_repeat)
 
 
+def _positions_of_runs(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The positions, in an array that is made of runs of these lengths, of all entries of the chosen runs."""
+    old_ends = lengths.cumsum()[chosen]
+    new_ends = lengths[chosen].cumsum()
+    shift = (old_ends - new_ends).repeat(lengths[chosen])
+    return np.arange(len(shift)) + shift
+
+
 @kernel
 def _fill_sorted_rows(ends: Array, start: Array, halves: Array, neighbor: Array, link: Array) -> None:
     """Fill `neighbor` and `link` of the CSR form in linear time, with each node's neighbours in ascending order.
@@ -123,7 +131,7 @@ def _fill_sorted_rows(ends: Array, start: Array, halves: Array, neighbor: Array,
 
 
 class Links:
-    """The links of a graph without loops or repeats.
+    """The links of a graph without loops.
 
     Derived arrays, such as `degree` and `csr`, are built on first use and then kept. Do not change any array in place.
 
@@ -141,7 +149,7 @@ class Links:
     weight : ndarray [links], optional
         The weight of each link.
     time : ndarray [links], optional
-        The time of each link.
+        The time of each link. With repeats, that of its first occurrence.
     relation : ndarray [links] of int, optional
         The relation of each link. A link is then a triple, and a pair stands once for each of its relations. The
         methods that take pairs [n, 2] take rows [n, 3] of (source, target, relation) instead. `degree`, `csr` and all
@@ -152,6 +160,11 @@ class Links:
         In a directed graph with relations, the type of each node.
     relation_types : ndarray [relations, 2] of int, optional
         With `node_type`, the types of each relation's sources and targets.
+    count : ndarray [links] of int, optional
+        In a graph with repeats, how often each link occurred. `graph/occurrences.py` builds and cuts such graphs.
+    occurrence_time, occurrence_weight : ndarray [occurrences], optional
+        With `count`, and with `time` or `weight`, the values of all occurrences: link after link, each link's earliest
+        first. A link's weight is the sum of its occurrences'. By default a link's occurrences are all alike.
 
     Examples
     --------
@@ -177,6 +190,9 @@ class Links:
         num_relations: int | None = None,
         node_type: np.ndarray | None = None,
         relation_types: np.ndarray | None = None,
+        count: np.ndarray | None = None,
+        occurrence_time: np.ndarray | None = None,
+        occurrence_weight: np.ndarray | None = None,
     ) -> None:
         self.num_nodes = int(num_nodes)
         self.ends = np.ascontiguousarray(ends, dtype=np.int64).reshape(-1, 2)
@@ -194,6 +210,13 @@ class Links:
             raise InputError(f"{self.num_relations:,} relations are too many for a graph of {self.num_nodes:,} nodes")
         self.node_type = node_type
         self.relation_types = relation_types
+        self.count = count
+        self.occurrence_time = None
+        self.occurrence_weight = None
+        if count is not None and time is not None:
+            self.occurrence_time = time.repeat(count) if occurrence_time is None else occurrence_time
+        if count is not None and weight is not None:
+            self.occurrence_weight = (weight / count).repeat(count) if occurrence_weight is None else occurrence_weight
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -225,6 +248,7 @@ class Links:
     def _properties(self) -> dict[str, Any]:
         """The constructor's keywords for the properties that this graph has."""
         values = {item.attribute: getattr(self, item.attribute) for item in PROPERTIES}
+        values |= {name: getattr(self, name) for name in OCCURRENCE_ARRAYS}
         if self.relation is not None:
             values |= {name: getattr(self, name) for name in _OF_RELATIONS}
         return {name: value for name, value in values.items() if value is not None and value is not False}
@@ -248,7 +272,20 @@ class Links:
         for name in LINK_ARRAYS:
             if name in properties:
                 properties[name] = properties[name][rows]
+        if self.count is not None:
+            positions = _positions_of_runs(self.count, rows)
+            properties |= {name: properties[name][positions] for name in OCCURRENCE_ARRAYS if name in properties}
         return Links(self.num_nodes, self.ends[rows], **properties)
+
+    def replace(self, **changes: Any) -> Links:
+        """Make the same graph with some of the constructor's arguments changed. None takes a property away.
+
+        Examples
+        --------
+        >>> print(Links(2, np.array([[0, 1]]), directed=True, time=np.array([7.0])).replace(time=None).kind)
+        directed
+        """
+        return Links(**({"num_nodes": self.num_nodes, "ends": self.ends} | self._properties() | changes))
 
     def without(self, ids: np.ndarray) -> Links:
         """Remove some links.
@@ -282,7 +319,7 @@ class Links:
         Returns
         -------
         Links
-            These links and then the new ones. The weights and times are dropped.
+            These links and then the new ones. The weights, times and repeats are dropped.
 
         Examples
         --------
@@ -311,7 +348,12 @@ class Links:
 
     @cached_property
     def _merged_relations(self) -> Links:
-        return Links(self.num_nodes, **merged_arrays(self))
+        from dgl_slr.graph.occurrences import as_log, merge_log  # That file builds on this one.
+
+        if self.count is None:
+            return Links(self.num_nodes, **merged_arrays(self))
+        log = as_log(self).replace(relation=None, node_type=None, relation_types=None)
+        return merge_log(log, repeats=True).links
 
     # Sizes.
 
@@ -331,6 +373,11 @@ class Links:
     def num_non_links(self) -> int:
         """The number of pairs that could be links but are not."""
         return self.num_pairs - len(self)
+
+    @property
+    def num_candidates(self) -> int:
+        """The number of pairs for which `is_candidate` holds."""
+        return self.num_non_links if self.count is None else self.num_pairs
 
     @property
     def num_line_edges(self) -> int:
@@ -514,6 +561,16 @@ class Links:
         array([False, True, False])
         """
         return (self.find(pairs) < 0) & self.could_link(pairs)
+
+    def is_candidate(self, pairs: np.ndarray) -> np.ndarray:
+        """Tell which pairs can be suggested: those that `is_new` accepts, and in a graph with repeats the links too.
+
+        Examples
+        --------
+        >>> Links(3, np.array([[0, 1]]), count=np.array([4])).is_candidate(np.array([[0, 1], [0, 2], [2, 2]]))
+        array([ True, True, False])
+        """
+        return self.is_new(pairs) if self.count is None else self.could_link(pairs)
 
     def could_link(self, pairs: np.ndarray) -> np.ndarray:
         """Tell which pairs hold two different nodes, one of each side or of the types that the relation joins.

@@ -104,7 +104,7 @@ def _text_of(label: Any) -> str:
 
 
 class Network:
-    """A graph without loops or repeated links, whose nodes carry the user's ids.
+    """A graph without loops, whose nodes carry the user's ids.
 
     Get one from `read_graph`, `as_network` or `datasets.load`. Predictors take and return the ids. The DGLGraph in
     `graph` and the arrays in `links` use node numbers, from 0, and the methods here translate between the two.
@@ -207,6 +207,8 @@ class Network:
         links = counted(self.num_links, f"{replace(self.links.kind, relational=False)} link")
         if self.links.kind.relational:
             links += f" of {counted(len(self.relations), 'relation')}"
+        if self.links.count is not None:
+            links += f" ({counted(int(self.links.count.sum()), 'occurrence')})"
         return f"{nodes} and {links}"
 
     def with_links(self, links: Links, labels: pd.Index) -> Network:
@@ -252,7 +254,7 @@ class Network:
         """The network as a DGLGraph, in node numbers.
 
         Edge i is link i. Unless the graph is directed, edge i + `num_links` is its reverse. The values of the links
-        are in `edata`, under "weight", "time" and "relation".
+        are in `edata`, under "weight", "time", "relation" and "count".
         """
         edges = self.links.ends
         edges_per_link = 1

@@ -11,6 +11,7 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.occurrences import merge_log
 from dgl_slr.io import relations, values
 from dgl_slr.io.columns import Column, listing, named_column, position
 from dgl_slr.io.end_columns import blank_columns
@@ -38,6 +39,7 @@ class Options(NamedTuple):
     decimal: str | None = None
     dayfirst: bool | None = None
     relation: Column | bool | None = None
+    repeats: bool | None = None
 
     @property
     def names_relations(self) -> bool:
@@ -145,11 +147,13 @@ def build(edges: Edges, options: Options) -> Network:
     )
     # A source of arcs is expected to hold an undirected link once in each direction.
     both_ways = bool(edges.directed) and not options.directed
-    merged = _merged(all_edges, arcs=edges.ends[rows.kept] if both_ways else None)
+    merged = _merged(all_edges, arcs=edges.ends[rows.kept] if both_ways else None, repeats=bool(options.repeats))
     changes += rows.changes
     if rows.relation is not None:
         changes += lookalike_phrases(rows.relation_names, plain_spellings(rows.relation_names), "relation")
     changes += count_rows(rows.table, merged.is_repeat, "merged {}", "repeated edge")
+    if rows.time is not None and merged.is_repeat.any():
+        changes.append("each link has its first time only (to keep all, pass repeats=True, --repeats)")
     changes += count_rows(rows.table, merged.is_loop, "dropped {}", "self-loop")
     changes += unused_phrases(
         edges,
@@ -185,7 +189,7 @@ def _with_declared_defaults(edges: Edges, options: Options) -> Options:
 
 
 def _check_options(edges: Edges, options: Options) -> None:
-    for name in ("directed", "bipartite", "dayfirst"):
+    for name in ("directed", "bipartite", "dayfirst", "repeats"):
         if getattr(options, name) not in (None, True, False):
             raise InputError(f"{name} must be True or False, got {getattr(options, name)!r}")
     values.check_decimal(options.decimal)
@@ -291,8 +295,8 @@ class _Merged(NamedTuple):
     has_one_way_link: bool
 
 
-def _merged(edges: Links, arcs: np.ndarray | None) -> _Merged:
-    """One link for each pair and relation. Repeats add their weights, unless there are times, when the first counts.
+def _merged(edges: Links, arcs: np.ndarray | None, repeats: bool) -> _Merged:
+    """One link for each pair and relation, in the order of their times.
 
     `arcs` holds the edges in the directions that their source gave them, if it gave any. The reverse of an edge is
     then no repeat, and a link weighs the mean of the directions that it has.
@@ -301,20 +305,34 @@ def _merged(edges: Links, arcs: np.ndarray | None) -> _Merged:
     rows = np.flatnonzero(~is_loop)
     if edges.time is not None:
         rows = rows[np.argsort(edges.time[rows], kind="stable")]
-    link_of_row = pd.factorize(edges.keys(edges.tuples)[rows])[0]
-    # Links are numbered as they first appear, so a row brings a new one where the highest number so far grows.
-    is_new = np.diff(np.maximum.accumulate(link_of_row), prepend=-1) > 0
-    links = edges[rows[is_new]]
+    log = edges if edges.time is None and not is_loop.any() else edges[rows]
+    links, link_of_row, first_rows = merge_log(log, repeats=repeats)
+    is_first = np.zeros(len(rows), bool)
+    is_first[first_rows] = True
 
-    num_directions: np.ndarray = np.ones(1)
+    has_one_way_link = False
     if arcs is not None:
         runs_upward = arcs[rows, 0] < arcs[rows, 1]
-        is_new = ~pd.Index(2 * link_of_row + runs_upward).duplicated()
-        num_directions = np.bincount(link_of_row[is_new], minlength=len(links))
-    if edges.weight is not None and edges.time is None:
-        links.weight = np.bincount(link_of_row, edges.weight[rows], minlength=len(links)) / num_directions
+        is_first = ~pd.Index(2 * link_of_row + runs_upward).duplicated()
+        num_directions = np.bincount(link_of_row[is_first], minlength=len(links))
+        # A link between two sides has no direction to lose.
+        has_one_way_link = edges.side is None and bool((num_directions == 1).any())
+        if repeats:
+            links = merge_log(_without_mirror_images(log, link_of_row, runs_upward), repeats=True).links
+        elif links.weight is not None and links.time is None:
+            links.weight = links.weight / num_directions
     is_repeat = np.zeros(len(edges), bool)
-    is_repeat[rows[~is_new]] = True
-    # A link between two sides has no direction to lose.
-    has_one_way_link = arcs is not None and edges.side is None and bool((num_directions == 1).any())
+    if not repeats:
+        is_repeat[rows[~is_first]] = True
     return _Merged(links, is_loop, is_repeat, has_one_way_link)
+
+
+def _without_mirror_images(log: Links, link_of_row: np.ndarray, runs_upward: np.ndarray) -> Links:
+    """An edge and a reverse edge of the same time are one occurrence, which has the mean of their weights."""
+    rows = pd.DataFrame({"link": link_of_row, "time": 0 if log.time is None else log.time, "upward": runs_upward})
+    rows["turn"] = rows.groupby(["link", "time", "upward"]).cumcount()
+    occurrence = rows.groupby(["link", "time", "turn"], sort=False).ngroup().to_numpy()
+    kept = log[~pd.Index(occurrence).duplicated()]
+    if log.weight is None:
+        return kept
+    return kept.replace(weight=np.bincount(occurrence, log.weight) / np.bincount(occurrence))

@@ -34,6 +34,7 @@ def read_graph(
     weight: Column | bool | None = None,
     time: Column | bool | None = None,
     relation: Column | bool | None = None,
+    repeats: bool | None = None,
     directed: bool | None = None,
     bipartite: bool | None = None,
     format: str | None = None,
@@ -59,6 +60,9 @@ def read_graph(
         The column or edge attribute that holds each link's relation. True is the one with such a name, or what the
         format offers. "sign" makes the signs of the weights the relations "negative" and "positive". By default only
         a heterograph's edge types are used.
+    repeats : bool, optional
+        Keep every occurrence of a link, with its time and weight, as for a log of messages or purchases. Known pairs
+        are then suggested along with new ones. By default the rows of a pair are merged into one link.
     directed : bool, optional
         Keep (u, v) and (v, u) apart. By default only the relations of a heterograph are directed.
     bipartite : bool, optional
@@ -93,7 +97,7 @@ def read_graph(
     >>> slr.read_graph("calls.csv", weight="minutes")
     Network(3 nodes and 2 weighted links)
     """
-    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation)
+    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation, repeats)
     layout = formats.Layout(source, target, header, sep, sheet, encoding)
     with formats.naming(path):
         edges = formats.read_edges(path, format, layout, options)
@@ -107,6 +111,7 @@ def as_network(
     weight: Column | bool | None = None,
     time: Column | bool | None = None,
     relation: Column | bool | None = None,
+    repeats: bool | None = None,
     directed: bool | None = None,
     bipartite: bool | None = None,
     decimal: str | None = None,
@@ -121,7 +126,7 @@ def as_network(
         - A graph of networkx has its nodes for ids, and one of igraph its names or else its numbers.
         - A DataFrame, a list and an array [edges, 2] have one link a row. In [edges, 3] the third number is a weight.
         - With `relation`, the rows of a list or an array are triples.
-    weight, time, relation, directed, bipartite
+    weight, time, relation, repeats, directed, bipartite
         As in `read_graph`. Without them the graph is undirected and unweighted, whatever its class. Only a heterograph
         with several edge types is directed: those are its relations, and it keeps its node types.
     decimal, dayfirst
@@ -141,7 +146,7 @@ def as_network(
     >>> slr.as_network(torch.tensor([[0, 1, 2], [1, 2, 3]]), directed=True)
     Network(4 nodes and 3 directed links)
     """
-    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation)
+    options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation, repeats)
     if isinstance(data, Network):
         if any(getattr(options, name) and not has for name, has in data.links.kind.options.items()):
             raise InputError("a Network's kind is settled when it is made; pass these options with its source")

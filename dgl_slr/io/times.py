@@ -19,7 +19,7 @@ _GEPHI_TIMES = r"^<[\[(]([^,;\])]+).*"  # As in `<[2004.0, 2009.0]>`, of which t
 
 
 def times(cells: pd.Series, decimal: str | None = None, dayfirst: bool | None = None) -> np.ndarray:
-    """Numbers as they are, and dates as seconds since 1970. Only their order is ever used.
+    """Numbers as they are, and dates as seconds since 1970.
 
     Parameters
     ----------

@@ -53,7 +53,7 @@ def _require_something_to_learn(links: Links) -> None:
     if len(links) < 2:
         problem = "has only one link" if len(links) else "is empty"
         raise InputError(f"the graph {problem}; at least two links are needed to learn from")
-    if not links.num_non_links:
+    if not links.num_candidates:
         raise InputError(f"the graph is complete: all its {links.num_nodes:,} nodes are linked, so none is missing")
 
 

@@ -64,6 +64,7 @@ class Data:
         if links.ends.min() < 0 or links.ends.max() >= num_nodes:
             raise ValueError("a link leads to a node that does not exist")
         _check_relations(links)
+        _check_occurrences(links)
         parts = storage.section(arrays, "features")
         if not parts:
             return cls(links)
@@ -86,6 +87,14 @@ def _check_relations(links: Links) -> None:
         raise ValueError("a link has a relation that does not exist")
     if not links.could_link(links.triples).all():
         raise ValueError("a link joins nodes that its relation cannot join")
+
+
+def _check_occurrences(links: Links) -> None:
+    if links.count is None:
+        return
+    lengths = {len(values) for values in (links.occurrence_time, links.occurrence_weight) if values is not None}
+    if len(links.count) != len(links) or links.count.min() < 1 or lengths - {links.count.sum()}:
+        raise ValueError("the occurrences do not fit the links")
 
 
 def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, attributes.Schema | None]:
@@ -171,18 +180,18 @@ def held_out(network: Network, val: Any) -> Holdout | None:
         pos = link_numbers(network, val)
         neg = pos[:0]
     known = pos[network.links.find(pos) >= 0]
-    if len(known):
+    if len(known) and not network.links.kind.repeating:
         pair = tuple(network.pair_labels(known)[0].tolist())
         raise InputError(f"the validation link {pair} is also in the graph; validation links must be held out")
     return new_in(network.links, Holdout(pos, neg))
 
 
 def new_in(links: Links, val: Holdout | None) -> Holdout | None:
-    """`val` with only the distinct links that could be added to `links`, or None if there are none."""
+    """`val` with only the distinct links that are candidates in `links`, or None if there are none."""
     if val is None:
         return None
     if links.relation is None:
         val = Holdout(np.ascontiguousarray(val.pos[:, :2]), np.ascontiguousarray(val.neg[:, :2]))
     repeated = pd.Index(links.keys(val.pos)).duplicated()
-    pos = val.pos[links.is_new(val.pos) & ~repeated]
+    pos = val.pos[links.is_candidate(val.pos) & ~repeated]
     return Holdout(pos, val.neg) if len(pos) else None

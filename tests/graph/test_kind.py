@@ -28,7 +28,7 @@ def test_a_property_survives_slicing_and_saving(item):
     assert list(links.arrays())[:2] == ["ends", item.attribute]
     assert Links(4, **links.arrays()).kind == links.kind
     longer = links.plus(np.array([[0, 3, 5]] if links.kind.relational else [[0, 3]]))
-    assert longer.kind.properties == ([] if item.attribute in ("weight", "time") else [item])
+    assert longer.kind.properties == ([] if item.attribute in ("weight", "time", "count") else [item])
 
 
 @pytest.mark.parametrize("name", LINK_ARRAYS)
