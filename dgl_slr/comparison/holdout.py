@@ -11,7 +11,7 @@ import pandas as pd
 from dgl_slr._errors import Notice
 from dgl_slr.comparison.features import training_features
 from dgl_slr.evaluation import Split, split_links
-from dgl_slr.evaluation.evaluate import evaluate_in_full
+from dgl_slr.evaluation.evaluate import Results, evaluate_in_full
 from dgl_slr.graph.network import Network
 from dgl_slr.methods.baselines.diffusion import MAX_NODES
 from dgl_slr.methods.registry import parse_method
@@ -63,7 +63,7 @@ class Holdout:
     network: Network
     split: Split
     features: Any
-    results: dict[str, tuple[dict[str, float], pd.DataFrame | None]]
+    results: dict[str, Results]
 
     def __init__(self, methods: Iterable[str] | None = None, *, seed: int = 0, device: str = "auto") -> None:
         self.seed = seed
@@ -92,7 +92,7 @@ class Holdout:
     def figures(self, by_relation: bool = False) -> pd.DataFrame:
         """A row for each method, with what `evaluate` gives. With `by_relation`, those of its relations follow it."""
         rows = []
-        for label, (overall, of_relations) in self.results.items():
+        for label, (overall, of_relations, _) in self.results.items():
             if by_relation and of_relations is not None:
                 rows.append({"method": label, "relation": None, "triples": len(self.split.test.pos), **overall})
                 rows += [{"method": label, **row} for row in of_relations.to_dict("records")]

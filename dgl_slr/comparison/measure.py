@@ -65,7 +65,7 @@ def measure(job: Job) -> Row:
     figures: Row = {}
     figures["fit_s"] = stopwatch.seconds(lambda: model.fit(job.split.train, features))
     figures["preprocess_s"] = stopwatch.seconds(model.prepare)
-    overall, of_relations = evaluate_in_full(model, job.split)
+    overall, of_relations, _ = evaluate_in_full(model, job.split)
     figures |= overall
     if of_relations is not None:
         figures["by_relation"] = of_relations.to_json(orient="records", double_precision=4)

@@ -1,6 +1,6 @@
 """Splits, negatives and metrics."""
 
-from dgl_slr.evaluation.evaluate import evaluate, evaluate_relations
+from dgl_slr.evaluation.evaluate import evaluate, evaluate_nodes, evaluate_relations
 from dgl_slr.evaluation.filtered import filtered_ranks
 from dgl_slr.evaluation.metrics import auc, average_precision, calibration_error, hits_at_k, mrr
 from dgl_slr.evaluation.negatives import sample_negatives
@@ -13,6 +13,7 @@ __all__ = [
     "average_precision",
     "calibration_error",
     "evaluate",
+    "evaluate_nodes",
     "evaluate_relations",
     "filtered_ranks",
     "hits_at_k",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from dgl_slr._errors import InputError
 from dgl_slr.evaluation.filtered import HITS, filtered_ranks, rank_metrics, rank_metrics_by_relation
 from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
 from dgl_slr.evaluation.splits import Split
+from dgl_slr.evaluation.top_k import node_figures
 
 _HITS_WITHOUT_RELATIONS = (20, 50, 100)
+_LIST_LENGTH = 20
 
 
 class LinkModel(Protocol):
@@ -25,8 +27,13 @@ class LinkModel(Protocol):
     def predict(self, pairs: Any) -> np.ndarray:
         """A score for each of the pairs [n, 2]. A higher score means a likelier link."""
 
+    def recommend(self, nodes: Any = None, k: int = 10) -> pd.DataFrame:
+        """The k best partners of each node. Only Recall@K and NDCG@K need this."""
 
-def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None) -> dict[str, float]:
+
+def evaluate(
+    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None, k: int | Sequence[int] | None = None
+) -> dict[str, float]:
     """Measure how well a fitted model finds the test links of a split.
 
     Hits@K and MRR rank each link against all test negatives or, with hard negatives, against its own. In a graph
@@ -41,11 +48,15 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] | None
     hits : int or list of int, optional
         The values of K for Hits@K: by default 20, 50 and 100, or in a graph with relations 1, 3 and 10. Without
         relations, one is left out if a link is ranked against fewer than K non-links, since no model could then miss.
+    k : int or list of int, optional
+        The values of K for Recall@K and NDCG@K, which are the means of `evaluate_nodes`. By default they are given
+        only for a split with `per_node=True`, at 20.
 
     Returns
     -------
     dict
-        The keys are "auc", "ap", "hits@K" for each such K, and "mrr". Each is from 0 to 1, and higher is better.
+        The keys are "auc", "ap", "hits@K" for each such K, "mrr", and any "recall@K" and "ndcg@K". Each is from 0 to
+        1, and higher is better.
 
     Examples
     --------
@@ -56,7 +67,40 @@ def evaluate(model: LinkModel, split: Split, *, hits: int | Sequence[int] | None
     >>> slr.evaluate(model, split, hits=10)
     {'auc': 1.0, 'ap': 1.0, 'hits@10': 1.0, 'mrr': 1.0}
     """
-    return evaluate_in_full(model, split, hits=hits)[0]
+    return evaluate_in_full(model, split, hits=hits, k=k).overall
+
+
+def evaluate_nodes(model: LinkModel, split: Split, *, k: int | Sequence[int] = _LIST_LENGTH) -> pd.DataFrame:
+    """Measure how many of each node's test links are among its top K suggestions.
+
+    The suggestions are those of `recommend`, without the validation links. A test link counts for its source, or its
+    node of the first side. An undirected link counts for both ends.
+
+    Parameters
+    ----------
+    model, split
+        As in `evaluate`.
+    k : int or list of int, default 20
+        The length of a node's list.
+
+    Returns
+    -------
+    DataFrame
+        A row for each node that has a test link: "node", its number of test "links", and for each K "recall@K" and
+        "ndcg@K". Recall is the share of those links that are in the list. NDCG counts a link at place i as
+        1 / log2(i + 1), and divides the sum by that of a perfect list.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import dgl_slr as slr
+    >>> split = slr.split_links(nx.ring_of_cliques(10, 6), val=0, test=1, per_node=True)
+    >>> model = slr.make_predictor("adamic-adar").fit(split.train)
+    >>> slr.evaluation.evaluate_nodes(model, split, k=5).columns.tolist()
+    ['node', 'links', 'recall@5', 'ndcg@5']
+    """
+    _require_unseen_test(model, split)
+    return node_figures(model, split, k)
 
 
 def evaluate_relations(model: LinkModel, split: Split, *, hits: int | Sequence[int] = HITS) -> pd.DataFrame:
@@ -88,11 +132,23 @@ def evaluate_relations(model: LinkModel, split: Split, *, hits: int | Sequence[i
     return rank_metrics_by_relation(filtered_ranks(model, split.test.pos, known=split.val.pos), hits)
 
 
+class Results(NamedTuple):
+    """What `evaluate` gives, and where they apply the tables of `evaluate_relations` and `evaluate_nodes`."""
+
+    overall: dict[str, float]
+    by_relation: pd.DataFrame | None = None
+    by_node: pd.DataFrame | None = None
+
+
 def evaluate_in_full(
-    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None
-) -> tuple[dict[str, float], pd.DataFrame | None]:
-    """The results of `evaluate` and, if the graph has relations, of `evaluate_relations`, from one ranking."""
+    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None, k: int | Sequence[int] | None = None
+) -> Results:
+    """All figures of a model, with each ranking done only once. The arguments are those of `evaluate`."""
     _require_unseen_test(model, split)
+    has_relations = split.train.links.kind.relational
+    if k is None and split.per_node and not has_relations:
+        k = _LIST_LENGTH
+    by_node = None if k is None else node_figures(model, split, k)
     test = split.test
     num_links = len(test.pos)
 
@@ -104,16 +160,18 @@ def evaluate_in_full(
         neg = neg.reshape(num_links, -1)
     figures = {"auc": auc(pos, neg), "ap": average_precision(pos, neg)}
 
-    if split.train.links.kind.relational:
+    if has_relations:
         hits = HITS if hits is None else hits
         ranks = filtered_ranks(model, test.pos, known=split.val.pos)
-        return figures | rank_metrics(ranks, hits), rank_metrics_by_relation(ranks, hits)
-    for k in np.atleast_1d(_HITS_WITHOUT_RELATIONS if hits is None else hits).tolist():
-        share = hits_at_k(pos, neg, k)
+        return Results(figures | rank_metrics(ranks, hits), by_relation=rank_metrics_by_relation(ranks, hits))
+    for top in np.atleast_1d(_HITS_WITHOUT_RELATIONS if hits is None else hits).tolist():
+        share = hits_at_k(pos, neg, top)
         if not np.isnan(share):
-            figures[f"hits@{k}"] = share
+            figures[f"hits@{top}"] = share
     figures["mrr"] = mrr(pos, neg)
-    return figures, None
+    if by_node is not None:
+        figures |= by_node.filter(like="@").mean().to_dict()
+    return Results(figures, by_node=by_node)
 
 
 def _require_unseen_test(model: LinkModel, split: Split) -> None:

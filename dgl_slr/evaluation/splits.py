@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from dgl_slr._errors import InputError, counted, notice, one_of, whole_number
 from dgl_slr.evaluation.filtered import with_triples
 from dgl_slr.evaluation.hard import hard_negatives
 from dgl_slr.evaluation.negatives import NonLinks, NonTriples
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.evaluation.parts import TEST, TRAIN, VAL, count_of_share, parts_by_node, parts_by_time, random_parts
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.sampling import induced
 from dgl_slr.io.columns import Column
 from dgl_slr.io.convert import as_network
-
-# The parts that a link can go to, in the order in which their links become known.
-_TRAIN = 0
-_VAL = 1
-_TEST = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +33,8 @@ class Holdout:
     per_link : int, optional
         If given, each link has its own non-links: the first `per_link` rows of `neg` belong to the first link, and
         so on. By default all links share all non-links.
+    left_out : int, default 0
+        How many more links this part would hold, if a split by time had not left out the nodes that come later.
 
     Examples
     --------
@@ -50,6 +45,7 @@ class Holdout:
     pos: np.ndarray
     neg: np.ndarray
     per_link: int | None = None
+    left_out: int = 0
 
     def __repr__(self) -> str:
         return f"Holdout({counted(len(self.pos), 'link')}, {counted(len(self.neg), 'non-link')})"
@@ -67,6 +63,8 @@ class Split:
         The pairs that `fit(val=...)` makes its choices on.
     test : Holdout
         The pairs that `evaluate` measures on.
+    per_node : bool, default False
+        Whether each node hid its own links. `evaluate` then gives Recall@20 and NDCG@20 too.
 
     Examples
     --------
@@ -79,6 +77,7 @@ class Split:
     train: Network
     val: Holdout
     test: Holdout
+    per_node: bool = False
 
 
 def split_links(
@@ -92,6 +91,7 @@ def split_links(
     hops: int = 4,
     per_link: int = 100,
     time: Column | bool | None = None,
+    per_node: bool = False,
 ) -> Split:
     """Split a graph's links at random or by time, and draw non-links for each hidden part.
 
@@ -126,6 +126,11 @@ def split_links(
         Whether the latest links are hidden. By default they are if the graph has times. For a file or a DataFrame,
         this can be the column of times. Links of equal time stay together. Nodes that appear only after the
         training links are left out with their links, since to know of them would be to know the future.
+    per_node : bool, default False
+        Let each node hide its own latest links, or without times random ones, as is usual for recommenders. `val` and
+        `test` are then shares of a node's links, rounded down, or whole numbers of links. A node always keeps one.
+        A link belongs to its source, or its node of the first side. An undirected link belongs to both ends, and is
+        hidden only if both would hide it.
 
     Returns
     -------
@@ -151,20 +156,19 @@ def split_links(
         raise InputError(
             f'a hidden triple is ranked against all nodes, so there is no need for "{negatives}" negatives'
         )
-    num_val = _count_of_share("val", val, len(links))
-    num_test = _count_of_share("test", test, len(links))
-
-    # Assign each link to a part.
-    if links.kind.timed and time is not False:
-        if connected:
-            raise InputError("connected=True is for a random split, not for one by time")
-        part = _parts_by_time(links, num_val, num_test)
-        links, labels, part = _among_training_nodes(links, labels, part)
-    else:
+    by_time = links.kind.timed and time is not False
+    if connected and (by_time or per_node):
+        raise InputError("connected=True is for a random split, not for one by time or for each node")
+    if not by_time:
         links = _replaced(links, time=None)
-        part = _random_parts(links, num_val, num_test, connected=connected, rng=np.random.default_rng(seed))
 
-    train = network.with_links(links[np.flatnonzero(part == _TRAIN)], labels)
+    part = _parts(links, val, test, per_node=per_node, connected=connected, rng=np.random.default_rng(seed))
+    part_sizes = np.bincount(part, minlength=TEST + 1)
+    if by_time:
+        links, labels, part = _among_training_nodes(links, labels, part)
+    left_out = part_sizes - np.bincount(part, minlength=TEST + 1)
+
+    train = network.with_links(links[np.flatnonzero(part == TRAIN)], labels)
     train.columns = {
         name: column for name, column in network.columns.items() if column is False or getattr(links, name) is not None
     }
@@ -188,21 +192,39 @@ def split_links(
         return Holdout(pos, non_links.sample_apart(len(pos), rng, taken=taken))
 
     # The test chooses first. Otherwise validation would take the hardest negatives, and make the test easier.
-    test_pairs = holdout(_TEST, taken=links.tuples[:0])
-    val_pairs = holdout(_VAL, taken=test_pairs.neg)
-    return Split(train, val=_in_ids(val_pairs, train), test=_in_ids(test_pairs, train))
+    test_pairs = holdout(TEST, taken=links.tuples[:0])
+    val_pairs = holdout(VAL, taken=test_pairs.neg)
+    return Split(
+        train,
+        val=replace(in_ids(val_pairs, train), left_out=int(left_out[VAL])),
+        test=replace(in_ids(test_pairs, train), left_out=int(left_out[TEST])),
+        per_node=bool(per_node),
+    )
 
 
-def _in_ids(holdout: Holdout, network: Network) -> Holdout:
-    return Holdout(network.pair_labels(holdout.pos), network.pair_labels(holdout.neg), holdout.per_link)
+def in_ids(holdout: Holdout, network: Network) -> Holdout:
+    """The same pairs in the ids of `network`, for a holdout in its node numbers."""
+    return replace(holdout, pos=network.pair_labels(holdout.pos), neg=network.pair_labels(holdout.neg))
 
 
-def _count_of_share(name: str, share: float, num_links: int) -> int:
-    if not isinstance(share, numbers.Real) or not 0 <= float(share) < 1:
-        raise InputError(f"{name} must be a share from 0 to below 1, got {share!r}")
-    if not share:
-        return 0
-    return max(round(share * num_links), 1)
+def _parts(
+    links: Links, val: float, test: float, *, per_node: bool, connected: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """The part that each link goes to."""
+    if per_node:
+        return parts_by_node(owners_of(links, links.ends), links.time, val=val, test=test, rng=rng)
+    num_val = count_of_share("val", val, len(links))
+    num_test = count_of_share("test", test, len(links))
+    if links.time is not None:
+        return parts_by_time(links.time, num_val, num_test)
+    return random_parts(links, num_val, num_test, connected=connected, rng=rng)
+
+
+def owners_of(links: Links, pairs: np.ndarray) -> np.ndarray:
+    """Whose list each of `pairs` [n, 2] belongs in: its source or first side [n, 1], or else both ends [n, 2]."""
+    if links.directed or links.side is not None:
+        return links.oriented(pairs)[:, :1]
+    return pairs
 
 
 def _replaced(links: Links, **changes: Any) -> Links:
@@ -211,69 +233,10 @@ def _replaced(links: Links, **changes: Any) -> Links:
     return Links(**arguments)
 
 
-def _random_parts(
-    links: Links, num_val: int, num_test: int, *, connected: bool, rng: np.random.Generator
-) -> np.ndarray:
-    """The part that each link goes to."""
-    shuffled = rng.permutation(len(links))
-    if connected:
-        in_forest = _random_spanning_forest(links, rng)
-        can_hide = shuffled[~in_forest[shuffled]]
-        condition = "without splitting a component"
-    else:
-        can_hide = shuffled[:-1]
-        condition = "and still leave one to train on"
-    num_hidden = num_val + num_test
-    if num_hidden > len(can_hide) or not len(links):
-        raise InputError(
-            f"cannot hide {num_hidden:,} of {counted(len(links), 'link')} {condition}; at most {len(can_hide):,} can go"
-        )
-
-    part = np.full(len(links), _TRAIN)
-    part[can_hide[:num_test]] = _TEST
-    part[can_hide[num_test:num_hidden]] = _VAL
-    return part
-
-
-def _random_spanning_forest(links: Links, rng: np.random.Generator) -> np.ndarray:
-    """A mask of the links in the minimum spanning forest under random weights."""
-    # The weights are distinct, so each names its link. None is 0, which scipy would take for no link.
-    weights = rng.permutation(len(links)) + 1.0
-    # The matrix would add up the weights of a pair that has several relations, so only its lightest triple enters.
-    lightest_first = np.argsort(weights)
-    is_repeat = pd.Index(pair_keys(links.ends[lightest_first], links.num_nodes)).duplicated()
-    rows = lightest_first[~is_repeat]
-    matrix = sp.csr_matrix((weights[rows], links.ends[rows].T), shape=(links.num_nodes, links.num_nodes))
-    return np.isin(weights, minimum_spanning_tree(matrix).data)
-
-
-def _parts_by_time(links: Links, num_val: int, num_test: int) -> np.ndarray:
-    """The part that each link goes to. A *moment* is a time's position among the distinct times."""
-    _, moment_of_link, links_at_moment = np.unique(np.asarray(links.time), return_inverse=True, return_counts=True)
-    links_from_moment_on = links_at_moment[::-1].cumsum()[::-1]
-    num_moments = len(links_at_moment)
-
-    # Work back from the latest links: first the test, and then validation.
-    part = np.full(len(links), _TRAIN)
-    stop = num_moments
-    num_hidden = 0
-    for hidden_part, count in ((_TEST, num_test), (_VAL, num_val)):
-        if not count:
-            continue
-        if stop < 2:
-            raise InputError(f"the links have only {counted(num_moments, 'different time')}, too few to split by time")
-        # Cut at the moment that comes closest to the number asked for. Moment 0 always stays in training.
-        num_hidden += count
-        start = 1 + int(np.abs(links_from_moment_on[1:stop] - num_hidden).argmin())
-        part[(start <= moment_of_link) & (moment_of_link < stop)] = hidden_part
-        stop = start
-    return part
-
-
 def _among_training_nodes(links: Links, labels: pd.Index, part: np.ndarray) -> tuple[Links, pd.Index, np.ndarray]:
     """The three arguments without the nodes that have no training link, and without those nodes' later links."""
     is_kept_node = np.zeros(links.num_nodes, bool)
-    is_kept_node[links.ends[part == _TRAIN]] = True
+    is_kept_node[links.ends[part == TRAIN]] = True
     kept_ids = np.flatnonzero(is_kept_node[links.ends].all(axis=1))
     num_left_out = len(links) - len(kept_ids)
     if num_left_out:
