@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,9 +13,11 @@ import torch
 
 from dgl_slr._errors import notice
 from dgl_slr.graph.links import Links
+from dgl_slr.methods.slr.inspectors import PairInspector, TripleInspector
 from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.nn.slr.net import FUSED_CHUNK_SIZE, SLRNet
 from dgl_slr.pairs.encoder import PairEncoder
+from dgl_slr.predictors.inspection import Inspectable
 from dgl_slr.predictors.scoring import DeviceScorer, LeanScorer, Scorer
 
 R = TypeVar("R")
@@ -40,12 +43,14 @@ def with_encoder(net: SLRNet, links: Links, features: np.ndarray | None, work: C
 def pair_scorer(net: SLRNet, encoder: PairEncoder) -> Scorer:
     """Pass over the encoded graph, and return a function from pairs to scores."""
     encoded = net._encode_once(encoder)
+    inspector = PairInspector(net, encoded)
     if encoder.device.type == "cpu":
         chunk_size = 1 if encoded.fused is None else FUSED_CHUNK_SIZE
-        return LeanScorer(lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy(), chunk_size)
+        score = Inspectable(lambda pairs: net._score(encoded, encoder.graph.tensor(pairs)).numpy(), inspector)
+        return LeanScorer(score, chunk_size)
     # What the primitives index on first use is built now, while running out of memory can still be mended.
     net._score(encoded, encoder.graph.tensor(np.zeros((1, 2), np.int64)))
-    return DeviceScorer(lambda pairs: net.decode(encoded, encoder.graph.tensor(pairs)).cpu().numpy())
+    return DeviceScorer(Inspectable(partial(net.decode, encoded), inspector), encoder.device)
 
 
 def triple_scorer(net: RelationNet, links: Links, features: np.ndarray | None) -> Scorer:
@@ -54,7 +59,8 @@ def triple_scorer(net: RelationNet, links: Links, features: np.ndarray | None) -
     def attempt(net: RelationNet) -> Scorer:
         arcs = net.prepare(links)
         encoded = net.encode(arcs, x=None if features is None else arcs.tensor(features))
-        return lambda triples: net._read(encoded, arcs.tensor(triples)).scores.cpu().numpy()
+        inspector = TripleInspector(net, encoded)
+        return Inspectable(lambda triples: net._read(encoded, arcs.tensor(triples)).scores.cpu().numpy(), inspector)
 
     return _on_device_or_host(net, attempt)
 

@@ -1,0 +1,54 @@
+"""What a scorer can tell beyond scores, from the work that it has already done on its graph."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from dgl_slr._errors import InputError
+from dgl_slr.predictors.inputs import Data
+
+if TYPE_CHECKING:
+    from dgl_slr.predictors.base import Predictor
+
+
+class Inspector(ABC):
+    """Looks inside a method's encoded graph. Pairs are node numbers [n, 2], or triples [n, 3] if it reads relations."""
+
+    @abstractmethod
+    def embed(self, pairs: np.ndarray) -> np.ndarray:
+        """The representation [n, d] of each pair."""
+
+
+@dataclass(frozen=True)
+class Inspectable:
+    """A scoring function together with its inspector. It can stand wherever the function could."""
+
+    score: Callable[[Any], Any]
+    inspector: Inspector
+
+    def __call__(self, pairs: Any) -> Any:
+        return self.score(pairs)
+
+
+def inspector_of(model: Predictor, data: Data) -> Inspector | None:
+    """The inspector that the kept scorer of `data` carries, if the method gives it one."""
+    scorer: Any = model._kept_scorer(data)
+    # A scorer that wraps another holds it as `score`.
+    while scorer is not None and not isinstance(scorer, Inspectable):
+        scorer = getattr(scorer, "score", None)
+    return None if scorer is None else scorer.inspector
+
+
+@torch.no_grad()
+def embed(model: Predictor, data: Data, pairs: np.ndarray) -> np.ndarray:
+    """The representations [n, d] of pairs [n, 2] or triples [n, 3] of node numbers."""
+    inspector = inspector_of(model, data)
+    if inspector is None:
+        raise InputError(f"embed needs a method that has a representation of pairs, which {model.name} lacks; use slr")
+    return inspector.embed(pairs)
