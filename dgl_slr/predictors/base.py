@@ -29,6 +29,7 @@ from dgl_slr.predictors import (
     doubt,
     explanation,
     fitting,
+    inspection,
     ranking,
     relations,
     saving,
@@ -343,6 +344,32 @@ class Predictor(ABC):
         network, data = self._choose(graph, features)
         numbers = triple_ids.link_numbers(network, pairs, relation, optional=not self.uses_relations)
         return self._score_together(data, numbers)
+
+    def embed(self, pairs: Any, *, relation: Any = None, graph: Any = None, features: Any = None) -> np.ndarray:
+        """Give each pair its structural representation: the network's last hidden layer before the score.
+
+        Pairs that a symmetry of the graph maps onto each other get the same row. Only `slr` has representations.
+
+        Parameters
+        ----------
+        pairs, relation, graph, features
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray [n, d] of float32
+            One row for each pair, in order.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> import dgl_slr as slr
+        >>> slr.SLR(steps=0).fit(nx.cycle_graph(12)).embed([(0, 2), (0, 5)]).shape
+        (2, 32)
+        """
+        network, data = self._choose(graph, features)
+        numbers = triple_ids.link_numbers(network, pairs, relation, optional=not self.uses_relations)
+        return inspection.embed(self, data, numbers)
 
     def classify(self, pairs: Any, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
         """Give the probability of each relation, for pairs that are taken to be linked.
@@ -703,7 +730,7 @@ class Predictor(ABC):
         scorer = self._scorer(usable)
         if data.links.relation is None or self.uses_relations:
             return scorer
-        return relations.ignoring_relations(scorer, usable.links, self.scores_alone)
+        return relations.IgnoringRelations(scorer, usable.links, self.scores_alone)
 
     def _kept_scorer(self, data: Data) -> Scorer:
         """The scorer of `data`. That of the fitted graph is kept, and that of the last other graph."""

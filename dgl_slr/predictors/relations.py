@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,16 +58,19 @@ def _fitted_types(network: Network, fitted: Network) -> np.ndarray:
     return np.array([fitted.node_types.index(name) for name in network.node_types])
 
 
-def ignoring_relations(scorer: Scorer, merged: Links, scores_alone: bool) -> Scorer:
+@dataclass(frozen=True)
+class IgnoringRelations:
     """A scorer of triples, from that of a method which reads only the `merged` graph."""
 
-    def score(triples: np.ndarray) -> np.ndarray:
-        pairs = np.ascontiguousarray(triples[:, :2])
-        if not scores_alone:
-            return scoring.score_at_once(scorer, merged, pairs)
-        return scoring.score_in_chunks(scorer, merged, pairs, show=False, shared=False)
+    score: Scorer
+    merged: Links
+    scores_alone: bool
 
-    return score
+    def __call__(self, triples: np.ndarray) -> np.ndarray:
+        pairs = np.ascontiguousarray(triples[:, :2])
+        if not self.scores_alone:
+            return scoring.score_at_once(self.score, self.merged, pairs)
+        return scoring.score_in_chunks(self.score, self.merged, pairs, show=False, shared=False)
 
 
 def score_every_relation(model: Predictor, data: Data, pairs: np.ndarray) -> np.ndarray:

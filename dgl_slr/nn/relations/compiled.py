@@ -67,17 +67,17 @@ def head_scores(head: HeadInputs) -> Tensor:
 def fan_sizes(fans: Fans, nodes: Tensor, labels: Tensor) -> Tensor:
     """How many arcs leave each of the nodes [n] under the label [n] that goes with it."""
     sizes = np.empty(len(nodes), np.int64)
-    kernels.find_fan_sizes(tuple(_arrays(*fans)), *_arrays(nodes, labels), sizes)
+    kernels.find_fan_sizes(tuple(as_arrays(*fans)), *as_arrays(nodes, labels), sizes)
     return torch.from_numpy(sizes)
 
 
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
+def as_arrays(*tensors: Tensor) -> list[np.ndarray]:
     return [tensor.detach().contiguous().numpy() for tensor in tensors]
 
 
-def _row_arrays(rows: Rows) -> Rows:
+def row_arrays(rows: Rows) -> Rows:
     """Unsigned indexes spare the kernels a check for negative ones."""
-    arrays: list[Any] = _arrays(*rows)
+    arrays: list[Any] = as_arrays(*rows)
     start, wide_start, arrival, arc_class, share = arrays
     return Rows(start, wide_start, arrival.view(np.uint32), arc_class.view(np.uint32), share)
 
@@ -97,7 +97,7 @@ def _summed_in_threads(work: Callable[..., None], count: int, grain: int, like: 
 class _LinkStateSums(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Rows, of_class: Tensor, of_node: Tensor) -> Tensor:
-        inputs = context.inputs = [_row_arrays(rows), *_arrays(of_class, of_node)]
+        inputs = context.inputs = [row_arrays(rows), *as_arrays(of_class, of_node)]
         sums = np.empty(of_node.shape, np.float32)
         in_threads(
             lambda first, stop: kernels.sum_link_states(*inputs, first, stop, sums), len(sums), _NODES_PER_THREAD
@@ -107,7 +107,7 @@ class _LinkStateSums(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = [*context.inputs, *_arrays(gradient)]
+        inputs = [*context.inputs, *as_arrays(gradient)]
 
         def work(*arguments: Any) -> None:
             kernels.link_state_gradients(*inputs, *arguments)
@@ -118,7 +118,7 @@ class _LinkStateSums(torch.autograd.Function):
 class _PathSums(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Rows, gates: Tensor, node_gates: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = context.inputs = [_row_arrays(rows), *_arrays(gates, node_gates, pairs)]
+        inputs = context.inputs = [row_arrays(rows), *as_arrays(gates, node_gates, pairs)]
         groups = context.groups = np.flatnonzero(np.diff(inputs[-1][:, 0], prepend=-1, append=-2))
         sums = np.empty((len(pairs), gates.shape[2]), np.float32)
         is_reached = np.zeros(len(pairs), bool)
@@ -146,7 +146,7 @@ class _PathSums(torch.autograd.Function):
 class _HeadScores(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *tensors: Tensor) -> Tensor:
-        head = context.head = tuple(_arrays(*tensors))
+        head = context.head = tuple(as_arrays(*tensors))
         scores = np.empty(len(head[-1]), np.float32)
         in_threads(
             lambda first, stop: kernels.score_triples(head, first, stop, scores), len(scores), _TRIPLES_PER_THREAD
@@ -157,5 +157,5 @@ class _HeadScores(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         by_tables = [np.zeros_like(table) for table in context.head[:4]]
-        kernels.score_gradients(context.head, *_arrays(gradient), *by_tables)
+        kernels.score_gradients(context.head, *as_arrays(gradient), *by_tables)
         return *map(torch.from_numpy, by_tables), None, None, None

@@ -13,7 +13,7 @@ from dgl_slr._kernels import Array, kernel
 from dgl_slr._vectors import load, store, total, where_positive, zeros
 
 LANES = 16
-HEAD_WIDTH = 128
+HEAD_WIDTH = 64
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from dgl_slr._errors import InputError, whole_number
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.links import Links
 from dgl_slr.nn.relations.arcs import Arcs
+from dgl_slr.nn.relations.fused import FusedReadout
 from dgl_slr.nn.relations.line_pass import RelationPass
 from dgl_slr.nn.relations.readout import Read, RelationReadout, States
 
@@ -166,18 +168,38 @@ class RelationNet(nn.Module):
         >>> net.decode(net.encode(dgl.graph(([0, 1], [1, 2])), [0, 0]), [[2, 2, 0]]).tolist()
         [-100.0]
         """
-        rows = torch.as_tensor(triples, device=self._device)
-        if not rows.numel():
+        rows = self._checked(encoded, triples)
+        if not len(rows):
             return encoded.of_ends[:0, 0]
-        if rows.dim() != 2 or rows.shape[1] != 3 or rows.is_floating_point():
-            raise InputError(f"triples must be integers of shape [n, 3], got {rows.dtype} of shape {list(rows.shape)}")
-        num_nodes = encoded.arcs.links.num_nodes
-        if rows.min() < 0 or rows[:, :2].max() >= num_nodes or rows[:, 2].max() >= self.num_relations:
-            raise InputError(
-                f"triples must be (source, target, relation), with nodes from 0 to {num_nodes - 1} and relations from "
-                f"0 to {self.num_relations - 1}"
-            )
-        return self._read(encoded, rows.long()).scores
+        if self._device.type == "cpu" and not torch.is_grad_enabled():
+            return torch.from_numpy(self._scorer(encoded)(rows.numpy()))
+        return self._read(encoded, rows).scores
+
+    def embed(self, encoded: States, triples: Tensor | np.ndarray) -> Tensor:
+        """Give each triple its structural representation, which is the hidden layer before its logit.
+
+        Parameters
+        ----------
+        encoded, triples
+            As in `decode`.
+
+        Returns
+        -------
+        Tensor [n, 64]
+            On the network's device.
+
+        Examples
+        --------
+        >>> import dgl
+        >>> net = RelationNet(1)
+        >>> net.embed(net.encode(dgl.graph(([0, 1], [1, 2])), [0, 0]), [[0, 2, 0]]).shape
+        torch.Size([1, 64])
+        """
+        rows = self._checked(encoded, triples)
+        if not len(rows):
+            return encoded.of_ends[:0]
+        with full_precision(self._device):
+            return self.readout.embed(encoded, rows)
 
     def forward(
         self, graph: DGLGraph | Links | Arcs, triples: Tensor | np.ndarray, etypes: Any = None, x: Tensor | None = None
@@ -209,6 +231,27 @@ class RelationNet(nn.Module):
     @property
     def _device(self) -> torch.device:
         return self.readout.shifts.device
+
+    def _checked(self, encoded: States, triples: Tensor | np.ndarray) -> Tensor:
+        """A caller's triples as int64 on the device."""
+        rows = torch.as_tensor(triples, device=self._device)
+        if not rows.numel():
+            return rows.new_empty(0, 3).long()
+        if rows.dim() != 2 or rows.shape[1] != 3 or rows.is_floating_point():
+            raise InputError(f"triples must be integers of shape [n, 3], got {rows.dtype} of shape {list(rows.shape)}")
+        num_nodes = encoded.arcs.links.num_nodes
+        if rows.min() < 0 or rows[:, :2].max() >= num_nodes or rows[:, 2].max() >= self.num_relations:
+            raise InputError(
+                f"triples must be (source, target, relation), with nodes from 0 to {num_nodes - 1} and relations from "
+                f"0 to {self.num_relations - 1}"
+            )
+        return rows.long()
+
+    def _scorer(self, encoded: States) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from valid triples [n, 3] to their logits, for weights that will not change."""
+        if self._device.type == "cpu":
+            return FusedReadout(self.readout, encoded)
+        return lambda triples: self._read(encoded, encoded.arcs.tensor(triples)).scores.cpu().numpy()
 
     def _read(self, encoded: States, triples: Tensor) -> Read:
         """Score valid triples [n, 3] of int64 that are on the device."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -13,9 +14,10 @@ from dgl_slr.nn.relations.compiled import HeadInputs
 from dgl_slr.nn.relations.kernels import HEAD_WIDTH
 from dgl_slr.nn.relations.line_pass import Hidden
 from dgl_slr.nn.relations.path_kernels import WIDTH
+from dgl_slr.nn.relations.tensors import hidden_layer
 
 IMPOSSIBLE = -100.0  # The score of a node with itself, and of ends whose sides or types the relation cannot join.
-_TRIPLES_AT_ONCE = 2**16
+TRIPLES_AT_ONCE = 2**16
 # An expansion key holds two node numbers of 31 bits, below one bit for the direction.
 _NODE_BITS = 2**31 - 1
 _FROM_TARGET = 2**62
@@ -71,25 +73,41 @@ class RelationReadout(nn.Module):
 
     def forward(self, states: States, triples: Tensor) -> Read:
         """Score at least one triple [n, 3]. Those that share an end are scored from one expansion of that end."""
-        triples = states.arcs.oriented(triples)
-        keys, order = _sorted(_expansion_keys(triples))
-        if order is not None:
-            triples = triples.index_select(0, order)
-        chunks = zip(triples.split(_TRIPLES_AT_ONCE), keys.split(_TRIPLES_AT_ONCE), strict=True)
-        parts = [self._read(states, *chunk) for chunk in chunks]
-        columns = [torch.cat(column) for column in zip(*parts, strict=True)]
-        if order is not None:
-            columns = [torch.empty_like(column).index_copy(0, order, column) for column in columns]
-        return Read(*columns)
+        return Read(*_in_chunks(states, triples, self._read))
+
+    def embed(self, states: States, triples: Tensor) -> Tensor:
+        """The hidden layer [n, HEAD_WIDTH] of at least one triple [n, 3]."""
+
+        def read(states: States, triples: Tensor, keys: Tensor) -> list[Tensor]:
+            head, _, _ = self._head_inputs(states, triples, keys)
+            return [hidden_layer(head)]
+
+        return _in_chunks(states, triples, read)[0]
 
     def _read(self, states: States, triples: Tensor, keys: Tensor) -> Read:
         """Score triples whose `_expansion_keys` ascend."""
         arcs = states.arcs
         backend = backend_for(arcs.device)
+        head, known, walks = self._head_inputs(states, triples, keys)
+        scores = backend.head_scores(head)
+
+        priors = (self.priors + self.shared_priors).flatten()
+        sizes = []
+        for end in (0, 1):
+            label = 2 * head.relations + end * arcs.has_direction
+            size = backend.fan_sizes(arcs.fans, triples[:, end], label)
+            size[known] -= 1  # A triple of the graph does not count itself.
+            scores = scores + priors.index_select(0, label * NUM_SIZE_LEVELS + size_level(size))
+            sizes.append(size)
+        return Read(scores.masked_fill(~arcs.could_link(triples), IMPOSSIBLE), walks, torch.stack(sizes, dim=1))
+
+    def _head_inputs(self, states: States, triples: Tensor, keys: Tensor) -> tuple[HeadInputs, Tensor, Tensor]:
+        """The parts of the hidden layer, the rows that are triples of the graph, and the `walks` of `Read`."""
+        arcs = states.arcs
         source, target, relation = triples.T.contiguous()
         of_paths, path_rows, walks = self._read_paths(states, keys)
 
-        # A triple of the graph itself is scored without its own arc as a one-step path, and without counting itself.
+        # A triple of the graph itself is scored without its own arc as a one-step path.
         adjacent = (path_rows[0] >= 0).nonzero()[:, 0]
         own_class = arcs.own_classes(triples[adjacent])
         known = adjacent[own_class >= 0]
@@ -97,24 +115,16 @@ class RelationReadout(nn.Module):
         path_rows[-1, known] = sum(map(len, of_paths)) + torch.arange(len(known), device=arcs.device)
         of_paths.append(self.paths[0](-own_gates))
 
-        target_role = int(arcs.has_direction)
-        labels = [2 * relation, 2 * relation + target_role]
-        sizes = [backend.fan_sizes(arcs.fans, *fans) for fans in zip((source, target), labels, strict=True)]
         head = HeadInputs(
             of_ends=states.of_ends,
             of_paths=torch.cat(of_paths),
             shifts=self.shifts,
             weights=self.weights + self.shared_weights,
-            end_rows=torch.stack([2 * source, 2 * target + target_role], dim=1),
+            end_rows=torch.stack([2 * source, 2 * target + int(arcs.has_direction)], dim=1),
             path_rows=path_rows,
             relations=relation,
         )
-        scores = backend.head_scores(head)
-        priors = (self.priors + self.shared_priors).flatten()
-        for label, size in zip(labels, sizes, strict=True):
-            size[known] -= 1
-            scores = scores + priors.index_select(0, label * NUM_SIZE_LEVELS + size_level(size))
-        return Read(scores.masked_fill(~arcs.could_link(triples), IMPOSSIBLE), walks, torch.stack(sizes, dim=1))
+        return head, known, walks
 
     def _read_paths(self, states: States, keys: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
         """What the paths add to the hidden layer, for ascending `_expansion_keys`.
@@ -144,6 +154,22 @@ class RelationReadout(nn.Module):
         if len(pairs) == len(keys):
             return table, rows, walks
         return table, rows[:, pair_of_triple], walks[pair_of_triple]
+
+
+def _in_chunks(
+    states: States, triples: Tensor, read: Callable[[States, Tensor, Tensor], Sequence[Tensor]]
+) -> list[Tensor]:
+    """Give `read` chunks of the triples with their ascending `_expansion_keys`, and put its columns back in order."""
+    triples = states.arcs.oriented(triples)
+    keys, order = _sorted(_expansion_keys(triples))
+    if order is not None:
+        triples = triples.index_select(0, order)
+    chunks = zip(triples.split(TRIPLES_AT_ONCE), keys.split(TRIPLES_AT_ONCE), strict=True)
+    parts = [read(states, *chunk) for chunk in chunks]
+    columns = [torch.cat(column) for column in zip(*parts, strict=True)]
+    if order is None:
+        return columns
+    return [torch.empty_like(column).index_copy(0, order, column) for column in columns]
 
 
 def _expansion_keys(triples: Tensor) -> Tensor:

@@ -40,13 +40,18 @@ def path_sums(rows: Rows, gates: Tensor, node_gates: Tensor, pairs: Tensor) -> t
 
 def head_scores(head: HeadInputs) -> Tensor:
     """See `compiled.head_scores`."""
+    return (hidden_layer(head) * head.weights.index_select(0, head.relations)).sum(dim=1)
+
+
+def hidden_layer(head: HeadInputs) -> Tensor:
+    """The hidden layer [triples, HEAD_WIDTH] that `HeadInputs` describes."""
     hidden = head.shifts.index_select(0, head.relations)
     for rows in head.end_rows.T:
         hidden = hidden + head.of_ends.index_select(0, rows)
     of_paths = torch.nn.functional.pad(head.of_paths, (0, 0, 1, 0))
     for rows in head.path_rows:
         hidden = hidden + of_paths.index_select(0, rows + 1)
-    return (hidden.relu() * head.weights.index_select(0, head.relations)).sum(dim=1)
+    return hidden.relu()
 
 
 def fan_sizes(fans: Fans, nodes: Tensor, labels: Tensor) -> Tensor:

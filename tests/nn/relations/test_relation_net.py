@@ -6,7 +6,7 @@ from helpers import random_triples
 
 import dgl_slr as slr
 from dgl_slr.graph.links import Links
-from dgl_slr.nn.relations import backend, readout, tensors
+from dgl_slr.nn.relations import backend, fused, readout, tensors
 
 ALL_TRIPLES = torch.cartesian_prod(torch.arange(20), torch.arange(20), torch.arange(3))
 
@@ -31,10 +31,36 @@ def test_a_score_is_the_same_from_either_end_alone_and_in_any_chunk(monkeypatch,
         rows = ALL_TRIPLES[:, end] == 4
         close(net.decode(encoded, ALL_TRIPLES[rows]), scores[rows])
     close(net.decode(encoded, ALL_TRIPLES[[77]]), scores[[77]])
-    monkeypatch.setattr(readout, "_TRIPLES_AT_ONCE", 100)
+    monkeypatch.setattr(readout, "TRIPLES_AT_ONCE", 100)
     rows = torch.randint(len(scores), (500,))
     close(net.decode(encoded, ALL_TRIPLES[rows]), scores[rows])
     assert torch.allclose(net.decode(encoded, ALL_TRIPLES[:, [1, 0, 2]]), scores, atol=1e-4) != directed
+
+
+@pytest.mark.parametrize("kind", ["directed", "undirected", "bipartite"])
+def test_scores_without_gradients_equal_those_with_them(monkeypatch, kind):
+    links = random_triples(20, 70, directed=kind == "directed")
+    if kind == "bipartite":
+        side = np.arange(20) >= 8
+        links = links[side[links.ends[:, 0]] != side[links.ends[:, 1]]]
+        links = Links(20, links.ends, side=side, relation=links.relation, num_relations=3)
+    net = new_net()
+    torch.nn.init.normal_(net.readout.shifts)
+    encoded = net.encode(links)
+    monkeypatch.setattr(fused, "TRIPLES_AT_ONCE", 100)
+    for triples in (ALL_TRIPLES, ALL_TRIPLES[torch.randint(len(ALL_TRIPLES), (300,))]):
+        expected = net.decode(encoded, triples)
+        with torch.no_grad():
+            close(net.decode(encoded, triples), expected)
+
+
+def test_a_representation_gives_the_score_without_the_priors():
+    net = slr.nn.RelationNet(3)
+    encoded = net.encode(random_triples(20, 70))
+    triples = ALL_TRIPLES[ALL_TRIPLES[:, 0] != ALL_TRIPLES[:, 1]].flip(0)
+    weights = (net.readout.weights + net.readout.shared_weights)[triples[:, 2]]
+    close((net.embed(encoded, triples) * weights).sum(dim=1), net.decode(encoded, triples))
+    assert net.embed(encoded, []).shape == (0, weights.shape[1])
 
 
 def test_node_numbers_and_the_order_of_links_do_not_matter():
