@@ -67,6 +67,8 @@ def _notice_unused_inputs(model: Predictor, links: Links, features: Any) -> None
 
 def _reads(model: Predictor, links: Links, noun: str) -> bool:
     """Whether a method reads this property of the links. One that reads relations reads their directions too."""
+    if noun in getattr(model, "ignores", ()):
+        return False
     if noun == "relations":
         return model.uses_relations
     return model.uses_kind or (noun == "directions" and model.uses_relations and links.kind.relational)
