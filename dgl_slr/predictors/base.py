@@ -86,6 +86,8 @@ class Predictor(ABC):
         Whether the method reads node features.
     uses_kind : bool
         Whether it reads directions, weights and times. Every method keeps to the sides of a bipartite graph.
+    ignores : tuple of str
+        What a method with `uses_kind` still does not read, such as ("weights",). `fit` gives a notice of those.
     uses_relations : bool
         Whether it reads relations and their directions. On a graph that has them, it then learns and scores triples
         [n, 3] in place of pairs. Any other method gets the graph with each pair's relations merged.
@@ -113,6 +115,7 @@ class Predictor(ABC):
     name: ClassVar[str]
     uses_features: ClassVar[bool] = False
     uses_kind: ClassVar[bool] = False
+    ignores: ClassVar[tuple[str, ...]] = ()
     uses_relations: ClassVar[bool] = False
     resumes: ClassVar[bool] = False
     learns_links: bool = True

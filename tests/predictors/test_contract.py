@@ -21,7 +21,7 @@ QUICK = {"slr": {"steps": 30, "views": 10}, "slrgnn": {"epochs": 30}}
 QUICK |= {name: {"steps": 30, "batch_size": 32} for name in ("seal", "lglp", "nri")}
 QUICK |= {name: {"steps": 40} for name in ("gae", "vgae", "node2vec", "ncn", "buddy")}
 QUICK |= {"complex": {"dim": 16, "epochs": 10, "regularization": 0.1}, "typed-paths": {"examples": 100}}
-WEAK = ("complex", "slrgnn", "gae", "vgae", "node2vec", "simrank")
+WEAK = ("complex", "slrgnn", "gae", "vgae", "node2vec", "simrank", "popularity", "recent-activity")
 NON_LINKS = np.array(list(nx.non_edges(karate())))
 
 
