@@ -117,7 +117,12 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
 
     @property
     def uses_relations(self) -> bool:  # type: ignore[override]
-        """Whether relations are read. Without training, each pair's relations are merged into one link."""
+        """Whether relations are read. Without training, each pair's relations are merged into one link.
+
+        A model that was fitted on relations goes by its network, whatever `steps` is set to afterwards.
+        """
+        if self._kind.relational and hasattr(self, "net"):
+            return isinstance(self.net, RelationNet)
         return self.steps != 0
 
     def _fit(self, data: Data, val: Holdout | None) -> None:
@@ -223,7 +228,7 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
 
     def _new_net(self, num_features: int | None) -> SLRNet | RelationNet:
         sizes = self.hidden_feats, self.num_layers
-        if self._kind.relational and self.uses_relations:
+        if "path_length" in self._net_options:
             return RelationNet(
                 self.network.links.num_relations, *sizes, in_feats=num_features or 0, **self._net_options
             )

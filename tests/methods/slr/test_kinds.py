@@ -102,7 +102,8 @@ def test_every_method_takes_every_kind_and_says_what_it_ignores(method):
         if method == "slr":
             fitted = parse_method(method + settings).fit(split.train, val=split.val)
         else:
-            with pytest.warns(slr.Notice, match="weights and times were not used"):
+            unused = "weights" if method == "recent-activity" else "weights and times"
+            with pytest.warns(slr.Notice, match=f"{unused} were not used"):
                 fitted = parse_method(method + settings).fit(split.train, val=split.val)
         assert split.train.links.is_new(split.train.pair_numbers(fitted.recommend(k=50))).all()
 

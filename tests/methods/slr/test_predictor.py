@@ -245,3 +245,16 @@ def test_double_precision_as_the_default_type():
         assert slr.nn.SLRNet()(slr.as_network(karate()).graph, [(0, 9)]).dtype == torch.float64
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
+@pytest.mark.parametrize(("steps", "later_steps"), [(2, 0), (0, None)])
+def test_a_fitted_model_reads_relations_as_its_network_does(steps, later_steps, tmp_path):
+    triples = [(node, "ab"[node % 2], (3 * node + 1) % 20) for node in range(20)]
+    model = quick(steps=steps).fit(slr.as_network(triples, relation=1, directed=True))
+    before = model.predict([(0, 5)], relation="a")
+    model.steps = later_steps
+    model.save(tmp_path / "m.slr")
+    for each in (model, slr.load(tmp_path / "m.slr", device="cpu")):
+        assert each.uses_relations == bool(steps)
+        assert each.predict([(0, 5)], relation="a") == before
