@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, whole_number
 from dgl_slr.evaluation.filtered import HITS, filtered_ranks, rank_metrics, rank_metrics_by_relation
 from dgl_slr.evaluation.metrics import auc, average_precision, hits_at_k, mrr
+from dgl_slr.evaluation.repeats import auc_of_known_and_new, has_seen_later
 from dgl_slr.evaluation.splits import Split
-from dgl_slr.evaluation.top_k import node_figures
+from dgl_slr.evaluation.top_k import node_figures, top_suggestions
 
 _HITS_WITHOUT_RELATIONS = (20, 50, 100)
 _LIST_LENGTH = 20
@@ -28,11 +29,16 @@ class LinkModel(Protocol):
         """A score for each of the pairs [n, 2]. A higher score means a likelier link."""
 
     def recommend(self, nodes: Any = None, k: int = 10) -> pd.DataFrame:
-        """The k best partners of each node. Only Recall@K and NDCG@K need this."""
+        """The k best partners of each node, or pairs of the graph. Only the measures of lists need this."""
 
 
 def evaluate(
-    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None, k: int | Sequence[int] | None = None
+    model: LinkModel,
+    split: Split,
+    *,
+    hits: int | Sequence[int] | None = None,
+    k: int | Sequence[int] | None = None,
+    top: int | Sequence[int] = (),
 ) -> dict[str, float]:
     """Measure how well a fitted model finds the test links of a split.
 
@@ -51,12 +57,15 @@ def evaluate(
     k : int or list of int, optional
         The values of K for Recall@K and NDCG@K, which are the means of `evaluate_nodes`. By default they are given
         only for a split with `per_node=True`, at 20.
+    top : int or list of int, default ()
+        The values of K for Precision@K: the share of test links among the K best suggestions of the whole graph.
 
     Returns
     -------
     dict
-        The keys are "auc", "ap", "hits@K" for each such K, "mrr", and any "recall@K" and "ndcg@K". Each is from 0 to
-        1, and higher is better.
+        The keys are "auc", "ap", "hits@K" for each such K, "mrr", and any "recall@K", "ndcg@K" and "precision@K".
+        A graph with repeats adds "auc_known" and "auc_new", the AUC among the pairs that have met before and among
+        the others. Each is from 0 to 1, and higher is better.
 
     Examples
     --------
@@ -67,7 +76,7 @@ def evaluate(
     >>> slr.evaluate(model, split, hits=10)
     {'auc': 1.0, 'ap': 1.0, 'hits@10': 1.0, 'mrr': 1.0}
     """
-    return evaluate_in_full(model, split, hits=hits, k=k).overall
+    return evaluate_in_full(model, split, hits=hits, k=k, top=top).overall
 
 
 def evaluate_nodes(model: LinkModel, split: Split, *, k: int | Sequence[int] = _LIST_LENGTH) -> pd.DataFrame:
@@ -141,7 +150,12 @@ class Results(NamedTuple):
 
 
 def evaluate_in_full(
-    model: LinkModel, split: Split, *, hits: int | Sequence[int] | None = None, k: int | Sequence[int] | None = None
+    model: LinkModel,
+    split: Split,
+    *,
+    hits: int | Sequence[int] | None = None,
+    k: int | Sequence[int] | None = None,
+    top: int | Sequence[int] = (),
 ) -> Results:
     """All figures of a model, with each ranking done only once. The arguments are those of `evaluate`."""
     _require_unseen_test(model, split)
@@ -159,19 +173,33 @@ def evaluate_in_full(
     if test.per_link:
         neg = neg.reshape(num_links, -1)
     figures = {"auc": auc(pos, neg), "ap": average_precision(pos, neg)}
+    if split.train.links.kind.repeating:
+        figures |= auc_of_known_and_new(model, split, pos, neg)
 
+    by_relation = None
     if has_relations:
         hits = HITS if hits is None else hits
         ranks = filtered_ranks(model, test.pos, known=split.val.pos)
-        return Results(figures | rank_metrics(ranks, hits), by_relation=rank_metrics_by_relation(ranks, hits))
-    for top in np.atleast_1d(_HITS_WITHOUT_RELATIONS if hits is None else hits).tolist():
-        share = hits_at_k(pos, neg, top)
-        if not np.isnan(share):
-            figures[f"hits@{top}"] = share
-    figures["mrr"] = mrr(pos, neg)
+        figures |= rank_metrics(ranks, hits)
+        by_relation = rank_metrics_by_relation(ranks, hits)
+    else:
+        figures |= _hits_and_mrr(pos, neg, _HITS_WITHOUT_RELATIONS if hits is None else hits)
     if by_node is not None:
         figures |= by_node.filter(like="@").mean().to_dict()
-    return Results(figures, by_node=by_node)
+    return Results(figures | _precisions(model, split, top), by_relation, by_node)
+
+
+def _hits_and_mrr(pos: np.ndarray, neg: np.ndarray, hits: int | Sequence[int]) -> dict[str, float]:
+    shares = {f"hits@{k}": hits_at_k(pos, neg, k) for k in np.atleast_1d(hits).tolist()}
+    return {name: share for name, share in shares.items() if not np.isnan(share)} | {"mrr": mrr(pos, neg)}
+
+
+def _precisions(model: LinkModel, split: Split, top: int | Sequence[int]) -> dict[str, float]:
+    lengths = [whole_number("top", length) for length in np.atleast_1d(top).tolist()]
+    if not lengths:
+        return {}
+    is_hidden = top_suggestions(model, split, max(lengths))["is_hidden"]
+    return {f"precision@{length}": float(is_hidden.head(length).mean()) for length in lengths}
 
 
 def _require_unseen_test(model: LinkModel, split: Split) -> None:
@@ -179,7 +207,8 @@ def _require_unseen_test(model: LinkModel, split: Split) -> None:
     num_links = len(test.pos)
     if not num_links:
         raise InputError("the split has no test links; make it with test above 0")
-    num_seen = int(model.has_seen(test.pos).sum())
+    is_seen = has_seen_later(model, split) if split.train.links.kind.repeating else model.has_seen(test.pos)
+    num_seen = int(is_seen.sum())
     if num_seen:
         raise InputError(
             f"the model was fitted or validated on {num_seen:,} of the {num_links:,} test links; fit it on split.train"

@@ -15,6 +15,7 @@ from dgl_slr.evaluation.negatives import NonLinks, NonTriples
 from dgl_slr.evaluation.parts import TEST, TRAIN, VAL, count_of_share, parts_by_node, parts_by_time, random_parts
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.occurrences import as_log, merge_log
 from dgl_slr.graph.sampling import induced
 from dgl_slr.io.columns import Column
 from dgl_slr.io.convert import as_network
@@ -95,8 +96,11 @@ def split_links(
 ) -> Split:
     """Split a graph's links at random or by time, and draw non-links for each hidden part.
 
-    Both directions and all repeats of a link go together. Test negatives avoid every link. Validation
-    negatives avoid the test negatives. They do not avoid the test links, since that would give those away.
+    Both directions of a link go together. Test negatives avoid every link. Validation negatives avoid the test
+    negatives. They do not avoid the test links, since that would give those away.
+
+    In a graph with repeats it is occurrences that are hidden. A part's links are the pairs that occur in it, known or
+    new, and its negatives come from all other pairs.
 
     In a graph with relations it is triples that are hidden, so a pair's other relations may stay in training. Each
     hidden triple gets one uniform negative of its own relation.
@@ -150,56 +154,73 @@ def split_links(
     one_of("negatives", negatives, ("uniform", "near", "hard"))
     network = as_network(graph, time=time)
     whole_number("seed", seed, minimum=0)
-    links = network.links
-    labels = network.labels
-    if links.kind.relational and negatives != "uniform":
+    kind = network.links.kind
+    if kind.relational and negatives != "uniform":
         raise InputError(
             f'a hidden triple is ranked against all nodes, so there is no need for "{negatives}" negatives'
         )
-    by_time = links.kind.timed and time is not False
+    by_time = kind.timed and time is not False
     if connected and (by_time or per_node):
         raise InputError("connected=True is for a random split, not for one by time or for each node")
-    if not by_time:
-        links = _replaced(links, time=None)
 
-    part = _parts(links, val, test, per_node=per_node, connected=connected, rng=np.random.default_rng(seed))
-    part_sizes = np.bincount(part, minlength=TEST + 1)
+    # With repeats it is occurrences that are split, so the log has a row for each. Otherwise it is the graph itself.
+    log = as_log(network.links if by_time else network.links.replace(time=None))
+    labels = network.labels
+    part = _parts(log, val, test, per_node=per_node, connected=connected, rng=np.random.default_rng(seed))
+    left_out = {VAL: 0, TEST: 0}
     if by_time:
-        links, labels, part = _among_training_nodes(links, labels, part)
-    left_out = part_sizes - np.bincount(part, minlength=TEST + 1)
+        log, labels, part, left_out = _among_training_nodes(log, labels, part)
 
-    train = network.with_links(links[np.flatnonzero(part == TRAIN)], labels)
+    train_links = log[np.flatnonzero(part == TRAIN)]
+    if kind.repeating:
+        train_links = merge_log(train_links, repeats=True).links
+    train = network.with_links(train_links, labels)
     train.columns = {
-        name: column for name, column in network.columns.items() if column is False or getattr(links, name) is not None
+        name: column for name, column in network.columns.items() if name != "time" or by_time or column is False
     }
 
     # Hidden links come in random order, so that a position says nothing about a link.
-    shuffled = np.random.default_rng(seed).permutation(len(links))
+    shuffled = np.random.default_rng(seed).permutation(len(log))
 
     def holdout(hidden_part: int, taken: np.ndarray) -> Holdout:
         """A part's pairs in node numbers. Its negatives avoid the links known by then, and the `taken` pairs."""
-        pos = links.tuples[shuffled[part[shuffled] == hidden_part]]
+        pos = log.tuples[shuffled[part[shuffled] == hidden_part]]
         num_hard = whole_number("per_link", per_link, minimum=2) if negatives == "hard" else None
         if not len(pos):
             return Holdout(pos, neg=pos.copy(), per_link=num_hard)
-        known = links[np.flatnonzero(part <= hidden_part)]
+        known = log[np.flatnonzero(part <= hidden_part)]
+        if kind.repeating:
+            # A known pair that stays silent is a negative too. Only "near" needs all links, for its distances.
+            pos = distinct(log, pos)
+            known = merge_log(known if negatives == "near" else log[part == hidden_part], repeats=False).links
         rng = np.random.default_rng([seed, hidden_part])
-        if links.kind.relational:
-            return Holdout(pos, NonTriples(with_triples(known, taken)).sample_like(pos[:, 2], rng))
         if num_hard:
             return Holdout(pos, hard_negatives(train.links, known, pos, num_hard, rng, taken=taken), num_hard)
-        non_links = NonLinks(known, hops if negatives == "near" else None)
-        return Holdout(pos, non_links.sample_apart(len(pos), rng, taken=taken))
+        return Holdout(pos, draw_negatives(known, pos, rng, taken=taken, hops=hops if negatives == "near" else None))
 
     # The test chooses first. Otherwise validation would take the hardest negatives, and make the test easier.
-    test_pairs = holdout(TEST, taken=links.tuples[:0])
+    test_pairs = holdout(TEST, taken=log.tuples[:0])
     val_pairs = holdout(VAL, taken=test_pairs.neg)
     return Split(
         train,
-        val=replace(in_ids(val_pairs, train), left_out=int(left_out[VAL])),
-        test=replace(in_ids(test_pairs, train), left_out=int(left_out[TEST])),
+        val=replace(in_ids(val_pairs, train), left_out=left_out[VAL]),
+        test=replace(in_ids(test_pairs, train), left_out=left_out[TEST]),
         per_node=bool(per_node),
     )
+
+
+def draw_negatives(
+    known: Links, pos: np.ndarray, rng: np.random.Generator, *, taken: np.ndarray, hops: int | None = None
+) -> np.ndarray:
+    """As many non-links of `known` as `pos` has rows, none of them among `taken`. Triples match `pos` in relation."""
+    if known.kind.relational:
+        return NonTriples(with_triples(known, taken)).sample_like(pos[:, 2], rng)
+    return NonLinks(known, hops).sample_apart(len(pos), rng, taken=taken)
+
+
+def distinct(links: Links, pairs: np.ndarray) -> np.ndarray:
+    """The first of each group of `pairs` that would be one link of the graph."""
+    return pairs[~pd.Index(links.keys(pairs)).duplicated()]
 
 
 def in_ids(holdout: Holdout, network: Network) -> Holdout:
@@ -227,18 +248,15 @@ def owners_of(links: Links, pairs: np.ndarray) -> np.ndarray:
     return pairs
 
 
-def _replaced(links: Links, **changes: Any) -> Links:
-    """The same links with some of the constructor's arguments changed."""
-    arguments: dict[str, Any] = {"num_nodes": links.num_nodes} | links.arrays() | changes
-    return Links(**arguments)
-
-
-def _among_training_nodes(links: Links, labels: pd.Index, part: np.ndarray) -> tuple[Links, pd.Index, np.ndarray]:
-    """The three arguments without the nodes that have no training link, and without those nodes' later links."""
-    is_kept_node = np.zeros(links.num_nodes, bool)
-    is_kept_node[links.ends[part == TRAIN]] = True
-    kept_ids = np.flatnonzero(is_kept_node[links.ends].all(axis=1))
-    num_left_out = len(links) - len(kept_ids)
-    if num_left_out:
-        notice(f"Left out {counted(num_left_out, 'later link')} of nodes that the training period does not have.")
-    return induced(links, np.flatnonzero(is_kept_node)), labels[is_kept_node], part[kept_ids]
+def _among_training_nodes(
+    log: Links, labels: pd.Index, part: np.ndarray
+) -> tuple[Links, pd.Index, np.ndarray, dict[int, int]]:
+    """The three arguments without the nodes that have no training link, and how many links each hidden part lost."""
+    is_kept_node = np.zeros(log.num_nodes, bool)
+    is_kept_node[log.ends[part == TRAIN]] = True
+    is_kept = is_kept_node[log.ends].all(axis=1)
+    left_out = {hidden: len(distinct(log, log.tuples[~is_kept & (part == hidden)])) for hidden in (VAL, TEST)}
+    if not is_kept.all():
+        lost_links = counted(sum(left_out.values()), "later link")
+        notice(f"Left out {lost_links} of nodes that the training period does not have.")
+    return induced(log, np.flatnonzero(is_kept_node)), labels[is_kept_node], part[is_kept], left_out

@@ -1,4 +1,4 @@
-"""Recall@K and NDCG@K: how many of a node's hidden links are in its own list of suggestions, and how high."""
+"""How many hidden links a list of suggestions holds: each node's own list, or that of the whole graph."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from dgl_slr._errors import InputError, whole_number
 from dgl_slr.evaluation.splits import Split, owners_of
 from dgl_slr.graph.links import Links, key_pairs, pair_keys
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.triple_ids import link_numbers
 
 
 def node_figures(model: Any, split: Split, k: int | Sequence[int]) -> pd.DataFrame:
@@ -21,7 +22,7 @@ def node_figures(model: Any, split: Split, k: int | Sequence[int]) -> pd.DataFra
         raise InputError("Recall@K and NDCG@K are for a graph without relations; its Hits@K and MRR rank all nodes")
     lengths = [whole_number("k", length) for length in np.atleast_1d(k).tolist()]
     hidden = from_owners(train.links, train.pair_numbers(split.test.pos))
-    skipped = from_owners(train.links, train.pair_numbers(split.val.pos))
+    skipped = from_owners(train.links, _no_rivals(split))
     nodes, num_hidden = np.unique(hidden[:, 0], return_counts=True)
 
     listed = _lists(model, train, nodes, max(lengths, default=1), skipped)
@@ -35,6 +36,16 @@ def node_figures(model: Any, split: Split, k: int | Sequence[int]) -> pd.DataFra
         table[f"recall@{length}"] = recall
         table[f"ndcg@{length}"] = ndcg
     return table
+
+
+def top_suggestions(model: Any, split: Split, k: int) -> pd.DataFrame:
+    """The k best rows of `recommend` that are no validation links. The column "is_hidden" marks the test links."""
+    train = split.train
+    skipped = train.links.keys(_no_rivals(split))
+    table = model.recommend(k=k + len(skipped))
+    keys = train.links.keys(link_numbers(train, table))
+    table["is_hidden"] = np.isin(keys, train.links.keys(link_numbers(train, split.test.pos)))
+    return table[~np.isin(keys, skipped)].head(k)
 
 
 def recall_and_ndcg(
@@ -71,6 +82,12 @@ def from_owners(links: Links, pairs: np.ndarray) -> np.ndarray:
     if owners_of(links, pairs).shape[1] == 2:
         rows = np.concatenate([pairs, pairs[:, ::-1]])
     return key_pairs(np.unique(pair_keys(rows, links.num_nodes, directed=True)), links.num_nodes)
+
+
+def _no_rivals(split: Split) -> np.ndarray:
+    """The validation links, which are known by the time of the test. With repeats they may still occur again."""
+    links = split.train.links
+    return links.tuples[:0] if links.kind.repeating else link_numbers(split.train, split.val.pos)
 
 
 def _discount(places: np.ndarray) -> np.ndarray:

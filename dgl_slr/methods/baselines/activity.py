@@ -1,0 +1,191 @@
+"""The heuristics that only count: popularity, and recent activity."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from dgl_slr._errors import positive_number
+from dgl_slr.evaluation.metrics import average_precision
+from dgl_slr.evaluation.negatives import NonLinks
+from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.links import Links
+from dgl_slr.graph.occurrences import cut, occurrences
+from dgl_slr.predictors import storage
+from dgl_slr.predictors.base import Predictor
+from dgl_slr.predictors.inputs import Data
+from dgl_slr.predictors.scoring import Scorer
+
+# Every link counts at least this much, however old, so that nodes which have long been idle rank by popularity.
+_LEAST_WEIGHT = 1e-4
+# With repeats, a pair's own count comes first. This much of the count that chance would give it orders the others.
+_CHANCE_WEIGHT = 0.1
+
+_VALIDATION_SHARE = 0.1
+_VALIDATION_NEGATIVES = 100_000
+# The half-lives to choose from are the ages of the latest 1/512 of the links, of the latest 1/256, and so on.
+_SHARES_OF_LINKS = 0.5 ** np.arange(10)
+
+
+class Popularity(Predictor):
+    """A pair's score is the product of its nodes' numbers of links, each plus one.
+
+    For one node, this lists the most popular partners. In a directed graph it counts the links from the source and
+    those to the target. With repeats it counts every occurrence.
+
+    Parameters
+    ----------
+    seed : int, default 0
+        Scores do not depend on it. It only seeds the links that `calibrate` and `doubtful` hide.
+    device : str, default "auto"
+        It has no effect, since this method always runs on the CPU.
+    progress : bool, default True
+        Show a bar on standard error during long work.
+
+    Examples
+    --------
+    >>> import dgl_slr as slr
+    >>> model = slr.make_predictor("popularity").fit([("a", "b"), ("b", "c"), ("c", "d")])
+    >>> model.predict([("a", "c"), ("a", "d")])
+    array([6., 4.], dtype=float32)
+    """
+
+    name = "popularity"
+    uses_kind = True
+    ignores = ("weights", "times")
+    learns_links = False
+
+    def _fit(self, data: Data, val: Holdout | None) -> None:
+        """There is nothing to learn."""
+
+    def _scorer(self, data: Data) -> Scorer:
+        links = data.links
+        sent, received = _sums_at_nodes(links, np.ones(len(links)) if links.count is None else links.count)
+        return lambda pairs: (sent[pairs[:, 0]] + 1) * (received[pairs[:, 1]] + 1)
+
+
+class RecentActivity(Predictor):
+    """Popularity in which a link counts half as much with each `half_life` of its age.
+
+    A score is the logarithm of the product of the two nodes' decayed counts. With repeats it is that of the pair's own
+    decayed count, to which the nodes' counts add a little, so that new pairs have an order too. In a graph without
+    times nothing decays.
+
+    Parameters
+    ----------
+    half_life : float, optional
+        In the unit of the graph's times, which for dates is seconds. By default it is the one that best predicts the
+        validation links, or else the latest tenth of the links.
+    seed : int, default 0
+        Seeds the non-links on which the half-life is chosen.
+    device : str, default "auto"
+        It has no effect, since this method always runs on the CPU.
+    progress : bool, default True
+        Show a bar on standard error during long work.
+
+    Attributes
+    ----------
+    chosen_half_life : float or None
+        After `fit`, the half-life in use, or None if nothing decays.
+
+    Examples
+    --------
+    >>> import dgl_slr as slr
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"source": ["a", "a", "a", "c"], "target": ["b", "b", "b", "d"], "time": [1, 2, 3, 30]})
+    >>> model = slr.make_predictor("recent-activity", half_life=7).fit(slr.as_network(log, time=True, repeats=True))
+    >>> old, recent = model.predict([("a", "b"), ("c", "d")])
+    >>> bool(recent > old)
+    True
+    """
+
+    name = "recent-activity"
+    uses_kind = True
+    ignores = ("weights",)
+    learns_links = False
+    chosen_half_life: float | None
+
+    def __init__(
+        self, *, half_life: float | None = None, seed: int = 0, device: str = "auto", progress: bool = True
+    ) -> None:
+        super().__init__(seed=seed, device=device, progress=progress)
+        self.half_life = half_life
+
+    def _fit(self, data: Data, val: Holdout | None) -> None:
+        if self.half_life is None:
+            self.chosen_half_life = _best_half_life(data.links, val, np.random.default_rng(self.seed))
+        else:
+            self.chosen_half_life = positive_number("half_life", self.half_life)
+
+    def _state(self) -> storage.State:
+        return {"half_life": self.chosen_half_life}
+
+    def _restore(self, state: storage.State) -> None:
+        self.chosen_half_life = state["half_life"]
+
+    def _scorer(self, data: Data) -> Scorer:
+        return _activity_scorer(data.links, self.chosen_half_life)
+
+
+def _sums_at_nodes(links: Links, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sums [nodes] of `values` [links] over each node's links out and in. Without directions both are over all."""
+    sent, received = (np.bincount(ends, values, minlength=links.num_nodes) for ends in links.ends.T)
+    if links.directed:
+        return sent, received
+    return sent + received, sent + received
+
+
+def _activity_scorer(links: Links, half_life: float | None) -> Scorer:
+    listed = occurrences(links)
+    weight = np.ones(len(listed.link))
+    if half_life is not None and listed.time is not None and len(links):
+        weight = 0.5 ** ((listed.time.max() - listed.time) / half_life) + _LEAST_WEIGHT
+    count = np.bincount(listed.link, weight, minlength=len(links))
+    sent, received = (sums + _LEAST_WEIGHT for sums in _sums_at_nodes(links, count))
+    count_or_zero = np.append(count, 0)  # A new pair has the link id -1.
+    chance_weight = _CHANCE_WEIGHT / sent.sum()
+
+    def score(pairs: np.ndarray) -> np.ndarray:
+        product = sent[pairs[:, 0]] * received[pairs[:, 1]]
+        if not links.kind.repeating:
+            return np.log(product)
+        return np.log(count_or_zero[links.find(pairs)] + chance_weight * product)
+
+    return score
+
+
+def _best_half_life(links: Links, val: Holdout | None, rng: np.random.Generator) -> float | None:
+    """The half-life, or None for no decay, that gives the validation links the highest average precision."""
+    times = occurrences(links).time
+    if times is None:
+        return None
+    if val is None:
+        past, later = cut(links, np.quantile(times, 1 - _VALIDATION_SHARE, method="higher"))
+        pos = links.ends[later]
+        pos = pos[(past.degree[pos] > 0).all(axis=1)]  # Nothing can be known of a node that is still to come.
+    else:
+        past = links
+        pos = val.pos
+    if not len(pos):
+        return None
+    neg = _negatives(past, pos, rng)
+    if not len(neg):
+        return None
+
+    def precision(half_life: float | None) -> float:
+        score = _activity_scorer(past, half_life)
+        return average_precision(score(pos), score(neg))
+
+    past_times = np.asarray(occurrences(past).time)
+    ages = np.unique(np.quantile(past_times.max() - past_times, _SHARES_OF_LINKS))
+    longest_first = [None, *ages[ages > 0][::-1].tolist()]
+    return max(longest_first, key=precision)
+
+
+def _negatives(past: Links, pos: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Pairs of known nodes that are not among `pos`: new ones, and with repeats the known pairs that stay silent."""
+    new_pairs = NonLinks(past.plus(pos[past.is_new(pos)])).sample_up_to(_VALIDATION_NEGATIVES, rng)
+    new_pairs = new_pairs[(past.degree[new_pairs] > 0).all(axis=1)]
+    if not past.kind.repeating:
+        return new_pairs
+    silent = past.ends[~np.isin(past.keys(past.ends), past.keys(pos))]
+    return np.concatenate([new_pairs, rng.permutation(silent)[:_VALIDATION_NEGATIVES]])
