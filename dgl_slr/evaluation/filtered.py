@@ -76,7 +76,7 @@ def filtered_ranks(
 
 
 def with_triples(links: Links, triples: np.ndarray) -> Links:
-    """A graph with some more triples [n, 3], of which any may be repeated or in it already."""
+    """A graph with some more triples [n, 3] or pairs [n, 2], of which any may be repeated or in it already."""
     is_repeat = pd.Index(links.keys(triples)).duplicated()
     return links.plus(triples[links.is_new(triples) & ~is_repeat])
 

@@ -62,10 +62,9 @@ def as_split(
 
     Examples
     --------
-    >>> import dgl_slr as slr
-    >>> slr.as_split([("a", "b"), ("b", "c"), ("c", "d")], test=[("a", "c")], test_neg=[("a", "d"), ("b", "d")]).test
+    >>> as_split([("a", "b"), ("b", "c"), ("c", "d")], test=[("a", "c")], test_neg=[("a", "d"), ("b", "d")]).test
     Holdout(1 link, 2 non-links)
-    >>> slr.as_split({"train": {"edge": [(0, 1), (1, 2)]}, "test": {"edge": [(2, 1)]}}, num_nodes=4)
+    >>> as_split({"train": {"edge": [(0, 1), (1, 2)]}, "test": {"edge": [(2, 1)]}}, num_nodes=4)
     Traceback (most recent call last):
     dgl_slr._errors.InputError: the split leaks: 1 test link, such as (2, 1), is also among the training links...
     """

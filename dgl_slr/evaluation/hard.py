@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, counted
+from dgl_slr.evaluation.filtered import with_triples
 from dgl_slr.graph.links import Links
 
 _RESTART_PROBABILITY = 0.15  # As in HeaRT.
@@ -45,8 +46,7 @@ def hard_negatives(
     ndarray [links * per_link, 2]
         The negatives of the first link, then those of the second, and so on.
     """
-    _, first_rows = np.unique(known.keys(taken), return_index=True)
-    excluded = known.plus(taken[first_rows])
+    excluded = with_triples(known, taken)
 
     num_keeping_second = per_link // 2
     num_keeping_first = per_link - num_keeping_second

@@ -13,11 +13,11 @@ from dgl_slr._errors import InputError
 
 # The keys under which a dictionary may hold each argument of `as_split`.
 _KEYS = {
-    "train": ("train", "train_pos"),
-    "val": ("val", "valid", "validation", "val_pos", "valid_pos"),
-    "test": ("test", "test_pos"),
-    "val_neg": ("val_neg", "valid_neg"),
-    "test_neg": ("test_neg",),
+    "train": ("train", "train_pos", "train_edge"),
+    "val": ("val", "valid", "validation", "val_pos", "valid_pos", "valid_edge"),
+    "test": ("test", "test_pos", "test_edge"),
+    "val_neg": ("val_neg", "valid_neg", "valid_edge_neg"),
+    "test_neg": ("test_neg", "test_edge_neg"),
 }
 
 

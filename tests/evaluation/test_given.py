@@ -13,6 +13,7 @@ PATH = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]
 
 
 @pytest.mark.parametrize("form", [torch.tensor, np.array, pd.DataFrame, np.ndarray.tolist, np.transpose])
+@pytest.mark.filterwarnings("ignore:.*directions were not used")
 def test_every_layout_gives_the_same_split(form):
     train, val, val_neg, test, test_neg = map(form, (TRAIN, OURS.val.pos, OURS.val.neg, OURS.test.pos, OURS.test.neg))
     ogb = {"train": {"edge": train}, "valid": {"edge": val, "edge_neg": val_neg}}

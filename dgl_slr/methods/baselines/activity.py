@@ -22,8 +22,9 @@ _CHANCE_WEIGHT = 0.1
 
 _VALIDATION_SHARE = 0.1
 _VALIDATION_NEGATIVES = 100_000
-# The half-lives to choose from are the ages of the latest 1/512 of the links, of the latest 1/256, and so on.
-_SHARES_OF_LINKS = 0.5 ** np.arange(10)
+# A half-life is the time in which the latest links came: all of them, or half, and so on. Validation chooses the
+# share and not the time, since a graph may have become busier or quieter since the validation links began.
+_SHARES_OF_LINKS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64, 1 / 128)
 
 
 class Popularity(Predictor):
@@ -73,8 +74,8 @@ class RecentActivity(Predictor):
     Parameters
     ----------
     half_life : float, optional
-        In the unit of the graph's times, which for dates is seconds. By default it is the one that best predicts the
-        validation links, or else the latest tenth of the links.
+        In the unit of the graph's times, which for dates is seconds. By default it is chosen by how well it predicts
+        the validation links, or else the latest tenth of the links.
     seed : int, default 0
         Seeds the non-links on which the half-life is chosen.
     device : str, default "auto"
@@ -171,14 +172,20 @@ def _best_half_life(links: Links, val: Holdout | None, rng: np.random.Generator)
     if not len(neg):
         return None
 
-    def precision(half_life: float | None) -> float:
-        score = _activity_scorer(past, half_life)
+    def precision(share: float | None) -> float:
+        score = _activity_scorer(past, _duration_of_latest(past, share))
         return average_precision(score(pos), score(neg))
 
-    past_times = np.asarray(occurrences(past).time)
-    ages = np.unique(np.quantile(past_times.max() - past_times, _SHARES_OF_LINKS))
-    longest_first = [None, *ages[ages > 0][::-1].tolist()]
-    return max(longest_first, key=precision)
+    return _duration_of_latest(links, max([None, *_SHARES_OF_LINKS], key=precision))
+
+
+def _duration_of_latest(links: Links, share: float | None) -> float | None:
+    """How long the latest `share` of the occurrences took, and at least the last step in time. None stays None."""
+    times = np.asarray(occurrences(links).time)
+    ages = times.max() - times
+    if share is None or not ages.any():
+        return None
+    return float(max(np.quantile(ages, share), ages[ages > 0].min()))
 
 
 def _negatives(past: Links, pos: np.ndarray, rng: np.random.Generator) -> np.ndarray:

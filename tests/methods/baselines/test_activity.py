@@ -41,4 +41,4 @@ def test_the_half_life_follows_how_fast_the_active_nodes_change(repeats):
         )
         return slr.make_predictor("recent-activity").fit(network).chosen_half_life
 
-    assert half_life(spell=700) < 300
+    assert half_life(spell=700) < 300 < (half_life(spell=4000) or np.inf)
