@@ -23,6 +23,9 @@ def benchmark(
     seeds: Annotated[int, typer.Option(help="How many splits.")] = 3,
     test: Annotated[float, typer.Option(help="The share of links to hide.")] = 0.2,
     negatives: options.Negatives = "uniform",
+    per_node: Annotated[
+        bool, typer.Option("--per-node", help="Each node hides its own share. Adds Recall@20.")
+    ] = False,
     pairs: Annotated[int, typer.Option(help="Time inference on this many pairs; 0 skips that.")] = 100_000,
     device: options.Device = "cpu",
     threads: Annotated[int | None, typer.Option(help="For each run.")] = None,
@@ -35,7 +38,7 @@ def benchmark(
     from dgl_slr.cli import files
     from dgl_slr.comparison.summary import write_summary
     from dgl_slr.comparison.tables import markdown
-    from dgl_slr.methods import METHODS
+    from dgl_slr.methods.registry import method_names
 
     if graphs == ["all"]:
         graphs = list(slr.datasets.NAMES)
@@ -45,12 +48,13 @@ def benchmark(
         for name in ("runs.csv", "summary.md"):
             check_destination(output / name, inputs=[*graphs, features])
     runs = slr.compare(
-        METHODS if methods == "all" else methods,
+        method_names() if methods == "all" else methods,
         dict(zip(short_names(graphs), networks, strict=True)),
         seeds=seeds,
         features=files.read_features(features, reading, networks[0]),
         test=test,
         negatives=negatives,
+        per_node=per_node,
         pairs=pairs,
         curve=output is not None,
         device=device,

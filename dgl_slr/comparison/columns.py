@@ -4,6 +4,8 @@
 METRICS = {
     "auc": "AUC",
     "ap": "AP",
+    "auc_known": "AUC, known pairs",
+    "auc_new": "AUC, new pairs",
     "hits@1": "Hits@1",
     "hits@3": "Hits@3",
     "hits@10": "Hits@10",
@@ -11,6 +13,8 @@ METRICS = {
     "hits@50": "Hits@50",
     "hits@100": "Hits@100",
     "mrr": "MRR",
+    "recall@20": "Recall@20",
+    "ndcg@20": "NDCG@20",
 }
 COSTS = {
     "fit_s": "Fit, s",

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import contextlib
+import pickle
+from typing import NamedTuple
 
+import cloudpickle
 import scipy.sparse as sp
 import torch
 from threadpoolctl import threadpool_limits
 
+from dgl_slr._errors import InputError
 from dgl_slr.comparison.resume import Row
 from dgl_slr.comparison.timing import Stopwatch, time_inference
 from dgl_slr.evaluation import Split
 from dgl_slr.evaluation.evaluate import evaluate_in_full
 from dgl_slr.io.convert import as_network
-from dgl_slr.methods import make_predictor
 from dgl_slr.methods.neural import NeuralPredictor
 from dgl_slr.predictors import Predictor
 
@@ -26,10 +29,12 @@ class Job(NamedTuple):
 
     Attributes
     ----------
-    method : str
-        The method's name.
-    settings : dict
-        Its settings, with the seed and the device.
+    model : bytes
+        The method and its settings, from `pickled`.
+    seed : int
+        The run's seed.
+    device : str
+        Where a neural method runs.
     split : Split
         The links to fit and to test on. Its ids are 0 to n - 1.
     features : sparse array [nodes, d] or None
@@ -42,8 +47,9 @@ class Job(NamedTuple):
         Whether to time batches of 1 to a million pairs too.
     """
 
-    method: str
-    settings: dict[str, Any]
+    model: bytes
+    seed: int
+    device: str
     split: Split
     features: sp.csr_array | None
     threads: int
@@ -51,19 +57,34 @@ class Job(NamedTuple):
     with_curve: bool
 
 
+def pickled(label: str, model: Predictor) -> bytes:
+    """A model's class and settings for another process. A class from a script or a notebook travels with its code.
+
+    These bytes go only to our own workers, and never into a file that is kept.
+    """
+    try:
+        return cloudpickle.dumps((type(model), model.settings))
+    except Exception as error:
+        raise InputError(
+            f"{label} cannot be sent to the process of a run ({error}); open files and the like belong in its _fit"
+        ) from error
+
+
 def measure(job: Job) -> Row:
     """Do a run and return its figures. It is meant for a process of its own, since it sets the number of threads."""
     torch.set_num_threads(job.threads)
     threadpool_limits(job.threads)
 
-    model = make_predictor(job.method, **job.settings, progress=False)
+    method, settings = pickle.loads(job.model)
+    model = method(**settings | {"seed": job.seed, "device": job.device, "progress": False})
     features = job.features if model.uses_features else None
     device = torch.device(model.device if isinstance(model, NeuralPredictor) else "cpu")
     stopwatch = Stopwatch(device)
-    _warm_up(model, with_relations=job.split.train.links.kind.relational)
+    with contextlib.suppress(Exception):  # A user's method may need more than the tiny graph has, such as features.
+        _warm_up(model, with_relations=job.split.train.links.kind.relational)
 
     figures: Row = {}
-    figures["fit_s"] = stopwatch.seconds(lambda: model.fit(job.split.train, features))
+    figures["fit_s"] = stopwatch.seconds(lambda: model.fit(job.split.train, features, val=job.split.val))
     figures["preprocess_s"] = stopwatch.seconds(model.prepare)
     overall, of_relations, _ = evaluate_in_full(model, job.split)
     figures |= overall

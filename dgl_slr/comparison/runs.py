@@ -3,45 +3,39 @@
 from __future__ import annotations
 
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
-import scipy.sparse as sp
 import torch
 
-from dgl_slr import datasets
 from dgl_slr._device import choose_device
 from dgl_slr._errors import InputError, notice, positive_number, whole_number
-from dgl_slr._files import PathLike, short_names
+from dgl_slr._files import PathLike
 from dgl_slr.comparison import provenance
 from dgl_slr.comparison.columns import COLUMNS, KEY_COLUMNS
-from dgl_slr.comparison.features import training_features
-from dgl_slr.comparison.measure import Job
+from dgl_slr.comparison.graphs import graphs_by_name, numbered_splits
+from dgl_slr.comparison.measure import Job, pickled
+from dgl_slr.comparison.methods import Methods, models_by_label, own_settings
 from dgl_slr.comparison.resume import ResultsFile, Row
 from dgl_slr.comparison.supervisor import Limits, run_all
-from dgl_slr.evaluation.splits import Holdout, Split, split_links
+from dgl_slr.evaluation.splits import Split
 from dgl_slr.graph.memory import free_bytes
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.triple_ids import link_numbers
-from dgl_slr.io.convert import as_network
-from dgl_slr.methods.registry import parse_method
-from dgl_slr.predictors import Predictor
-from dgl_slr.predictors.inputs import fitted_features
 
-# These belong to a run, not to its method.
-_RUN_SETTINGS = ("seed", "device", "progress")
+_DEFAULT_SPLITTING = {"test": 0.2, "negatives": "uniform", "per_node": False}
 
 
 def compare(
-    methods: str | Iterable[str],
+    methods: Methods,
     graphs: Any,
     *,
     seeds: int | Iterable[int] = 3,
     features: Any = None,
     test: float = 0.2,
     negatives: str = "uniform",
+    per_node: bool = False,
     pairs: int = 100_000,
     curve: bool = False,
     device: str = "cpu",
@@ -58,14 +52,16 @@ def compare(
 
     Parameters
     ----------
-    methods : list of str, or str
+    methods : str, Predictor, list or dict
         Names of methods, each with any settings after colons, such as `"slrgnn:scoring=joint"`. In a single
-        string, commas separate the methods.
-    graphs : graph, list or dict
-        A graph in any form, or a data set's name. For several graphs, a list of names, paths or `Network`s, or a
-        dict of graphs by name.
+        string, commas separate the methods. A predictor, which may be of your own class, stands for its class and its
+        settings: each run fits a new one. The keys of a dict label the methods.
+    graphs : graph, Split, list or dict
+        A graph in any form, a data set's name, or a split from `as_split` or `split_links`. For several, a list of
+        names, paths, `Network`s or splits, or a dict of them by name.
     seeds : int or list of int, default 3
-        Each seed gives one split, and seeds the methods on it. A number n stands for the seeds 0 to n - 1.
+        Each seed gives one split of a graph, and seeds the methods on it. A number n stands for the seeds 0 to n - 1.
+        A split of your own stays as it is, and the methods get its validation links.
     features : array [nodes, d], DataFrame or path, optional
         Node features as in `fit`, for a single graph. Methods that have no use for them go without.
     test : float, default 0.2
@@ -73,6 +69,8 @@ def compare(
         from the rest.
     negatives : {"uniform", "near", "hard"}, default "uniform"
         Which non-links the hidden links are ranked against, as in `split_links`.
+    per_node : bool, default False
+        Let each node hide its own share, as in `split_links`, and give Recall@20 and NDCG@20 too.
     pairs : int, default 100_000
         How many random pairs inference is timed on. 0 skips the timing.
     curve : bool, default False
@@ -112,7 +110,8 @@ def compare(
     1  families         katz     0     ok
     """
     # Everything is checked before the first run starts.
-    models = _models_by_label(methods)
+    models = models_by_label(methods)
+    pickled_models = {label: pickled(label, model) for label, model in models.items()}
     torch_device = choose_device(device)
     jobs = whole_number("jobs", jobs)
     seeds = _seed_list(seeds)
@@ -120,8 +119,11 @@ def compare(
     pairs = whole_number("pairs", pairs, minimum=0)
     limits = _limits(time_limit, memory_limit, jobs)
     results = ResultsFile(output, key_columns=KEY_COLUMNS, columns=COLUMNS, text_columns=["status", "curve"])
-    positive_number("test", test, below=1)
-    networks = _networks_by_name(graphs)
+    positive_number("test", test, below=math.inf if per_node else 1)
+    splitting: dict[str, Any] = {"test": test, "negatives": negatives, "per_node": per_node}
+    networks = graphs_by_name(graphs)
+    if splitting != _DEFAULT_SPLITTING and any(isinstance(graph, Split) for graph in networks.values()):
+        raise InputError("test, negatives and per_node say how to split a graph, but a split was given")
     if not (models and networks and seeds):
         raise InputError("there is nothing to compare: give at least one method, one graph and one seed")
     if features is not None and len(networks) > 1:
@@ -133,30 +135,29 @@ def compare(
         "pairs": pairs,
         "device": str(torch_device),
         "threads": threads,
-        "versions": provenance.versions(),
         "hardware": provenance.hardware(torch_device),
     }
     runs: list[Row] = []  # What the table says about each run.
     planned_jobs: list[Job] = []  # What each run's process is given.
-    for graph_name, network in networks.items():
-        # Without the user's ids, the splits name each node by its number in `network`.
-        numbered = Network(network.links, relations=network.relations)
-        splits = [split_links(numbered, val=0, test=test, seed=seed, negatives=negatives) for seed in seeds]
-        feature_matrix = _feature_matrix(features, network, splits[0])  # Every seed trains on the same nodes.
-        for seed, split in zip(seeds, map(_renumbered, splits), strict=True):
+    for graph_name, graph in networks.items():
+        splits = numbered_splits(graph, features, seeds, **splitting)
+        for seed, (split, feature_matrix) in zip(seeds, splits, strict=True):
             about_split = {
                 "graph": graph_name,
-                "nodes": network.num_nodes,
-                "links": network.num_links,
                 "seed": int(seed),
                 "split": provenance.split_hash(split, feature_matrix),
             }
             for label, model in models.items():
-                settings = {name: value for name, value in model.settings.items() if name not in _RUN_SETTINGS}
-                runs.append(conditions | about_split | {"method": label, "settings": json.dumps(settings)})
+                about_method = {
+                    "method": label,
+                    "settings": json.dumps(own_settings(model), default=provenance.fingerprint),
+                    "versions": provenance.versions(type(model)),
+                }
+                runs.append(conditions | _sizes(graph) | about_split | about_method)
                 job = Job(
-                    method=model.name,
-                    settings=settings | {"seed": seed, "device": str(torch_device)},
+                    model=pickled_models[label],
+                    seed=seed,
+                    device=str(torch_device),
                     split=split,
                     features=feature_matrix,
                     threads=threads,
@@ -176,9 +177,12 @@ def compare(
     return results.complete(runs, execute, is_final=is_final, progress=progress)
 
 
-def _models_by_label(methods: str | Iterable[str]) -> dict[str, Predictor]:
-    labels = methods.split(",") if isinstance(methods, str) else methods
-    return {label.strip(): parse_method(label.strip()) for label in labels}
+def _sizes(graph: Network | Split) -> Row:
+    """The numbers of nodes and links of the whole graph."""
+    if isinstance(graph, Split):
+        num_hidden = len(graph.val.pos) + len(graph.test.pos)
+        return {"nodes": graph.train.num_nodes, "links": graph.train.num_links + num_hidden}
+    return {"nodes": graph.num_nodes, "links": graph.num_links}
 
 
 def _seed_list(seeds: int | Iterable[int]) -> list[int]:
@@ -199,51 +203,6 @@ def _limits(time_limit: float, memory_limit: float | None, jobs: int) -> Limits:
     else:
         gigabytes = positive_number("memory_limit", memory_limit)
     return Limits(seconds=positive_number("time_limit", time_limit), gigabytes=gigabytes, processes=jobs)
-
-
-def _is_name_or_path(graph: Any) -> bool:
-    return isinstance(graph, (str, os.PathLike))
-
-
-def _networks_by_name(graphs: Any) -> dict[str, Network]:
-    if not isinstance(graphs, Mapping):
-        graphs = _with_names(graphs)
-    networks = {}
-    for name, graph in graphs.items():
-        networks[str(name)] = datasets.find(graph) if _is_name_or_path(graph) else as_network(graph)
-    return networks
-
-
-def _with_names(graphs: Any) -> dict[str, Any]:
-    """One graph or a list of graphs, by the names of their files or else as "graph 1", "graph 2" and so on."""
-    # A list of anything else, such as pairs, is a single graph.
-    is_list_of_graphs = isinstance(graphs, (list, tuple)) and all(
-        _is_name_or_path(graph) or isinstance(graph, Network) for graph in graphs
-    )
-    if not is_list_of_graphs:
-        graphs = [graphs]
-    names = [str(graph) if _is_name_or_path(graph) else f"graph {number}" for number, graph in enumerate(graphs, 1)]
-    return dict(zip(short_names(names), graphs, strict=True))
-
-
-def _feature_matrix(features: Any, network: Network, split: Split) -> sp.csr_array | None:
-    """A row for each training node of a split whose ids are node numbers of `network`."""
-    if features is None:
-        return None
-    train = network.with_links(split.train.links, network.labels[split.train.labels])
-    matrix, _ = fitted_features(training_features(features, network, train), train)
-    return matrix
-
-
-def _renumbered(split: Split) -> Split:
-    """The same split with the ids 0 to n - 1, which a run relies on. A split by time can leave gaps in them."""
-    train = Network(split.train.links, relations=split.train.relations)
-
-    def in_node_numbers(holdout: Holdout) -> Holdout:
-        pos, neg = (train.pair_labels(link_numbers(split.train, pairs)) for pairs in (holdout.pos, holdout.neg))
-        return Holdout(pos, neg, holdout.per_link)
-
-    return Split(train, val=in_node_numbers(split.val), test=in_node_numbers(split.test))
 
 
 def _is_final(row: Row, limits: Limits, needs_curve: bool) -> bool:
