@@ -111,10 +111,13 @@ class GIN(nn.Module):
         The width of the node and edge states.
     depth : int, default 6
         The number of layers.
+    bfloat16 : bool, default False
+        Whether the layers multiply in 16 bits. That halves a wide model's time on a processor with such instructions.
     """
 
-    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6) -> None:
+    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6, bfloat16: bool = False) -> None:
         super().__init__()
+        self.bfloat16 = bfloat16
 
         def block(in_feats: int = width) -> nn.Sequential:
             return nn.Sequential(nn.Linear(in_feats, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(inplace=True))
@@ -140,7 +143,8 @@ class GIN(nn.Module):
         if "PE" in batch.edges:
             edges = edges + self.encoding(batch.edges["PE"])
         for layer in self.layers:
-            node_change, edge_change = layer(batch.graph, nodes, edges)
+            with torch.autocast("cpu", enabled=self.bfloat16):
+                node_change, edge_change = layer(batch.graph, nodes, edges)
             nodes = nodes + node_change
             edges = edges + edge_change
         return self.head(_sum_over_nodes(batch, nodes) / _TYPICAL_NODES)

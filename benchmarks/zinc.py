@@ -1,4 +1,4 @@
-"""ZINC-12k: the paper's Table 1 with a four-layer GATv2, and our best model. Resumes if interrupted.
+"""ZINC-12k: the paper's Table 1 with a four-layer GATv2, and our GIN in two sizes. Resumes if interrupted.
 
 Prints the test MAE of the final weights, with a 95% interval over the seeds.
 """
@@ -19,8 +19,14 @@ from dgl_slr.comparison.tables import mean_and_interval
 
 K = 8  # The number of eigenvectors.
 WALK_STEPS = 20
-ENCODINGS = {"gatv2": graph_models.TABLE_1, "gin": ("walks and resistance", "none")}
-EPOCHS = {"gatv2": 18, "gin": 60}
+ENCODINGS = {
+    "gatv2": graph_models.TABLE_1,
+    "gin": ("walks and resistance", "none"),
+    "large-gin": ("walks and resistance",),
+}
+EPOCHS = {"gatv2": 100, "gin": 60, "large-gin": 120}
+LARGE_WIDTH = 128
+LARGE_DEPTH = 9  # With this width, that gives about 500,000 parameters.
 
 
 def mean_absolute_error(outputs: Tensor, labels: Tensor) -> Tensor:
@@ -42,13 +48,13 @@ def load(part: str, model: str, encodings: str) -> graph_task.Part:
         graph_models.add_eigenvectors(graph, encodings, K)
     elif encodings != "none":
         graph.edata["PE"] = walks_and_resistance(graph)
-    graphs = Graphs(graph, labels, one_way=model == "gin")
+    graphs = Graphs(graph, labels, one_way=model != "gatv2")
     return graph_task.Part(graphs, ids=np.arange(len(labels)))
 
 
 def optimizers_for(net: torch.nn.Module) -> list[torch.optim.Optimizer]:
     """Muon for the square hidden matrices, and AdamW for everything else."""
-    square_shape = (graph_models.WIDTH, graph_models.WIDTH)
+    square_shape = (net.atom.embedding_dim, net.atom.embedding_dim)
     square = [parameter for parameter in net.parameters() if parameter.shape == square_shape]
     others = [parameter for parameter in net.parameters() if parameter.shape != square_shape]
     return [
@@ -62,6 +68,8 @@ def run(model: str, encodings: str, epochs: int, seed: int) -> list[common.Row]:
     torch.manual_seed(seed)
     if model == "gatv2":
         net = graph_models.GATv2(K, out_feats=1)
+    elif model == "large-gin":
+        net = graph_models.GIN(WALK_STEPS + 1, width=LARGE_WIDTH, depth=LARGE_DEPTH, bfloat16=True)
     else:
         net = graph_models.GIN(encoding_feats=0 if encodings == "none" else WALK_STEPS + 1)
     return graph_task.train(
@@ -89,7 +97,7 @@ def main() -> None:
         for encodings in ENCODINGS[options.model]
         for seed in range(options.seeds)
     ]
-    output = common.variant(options.output, options.model)
+    output = common.variant(options.output, options.model.replace("-", "_"))
     results = common.resume(output, jobs, run, options.jobs)
 
     last_epochs = results.dropna(subset="test")
