@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dgl_slr import datasets, encodings, evaluation, nn, plot, predictors, theory, transforms
     from dgl_slr.comparison import compare, summarize, write_report
     from dgl_slr.encodings import ConvergenceError, edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
-    from dgl_slr.evaluation import evaluate, sample_negatives, split_links
+    from dgl_slr.evaluation import as_split, evaluate, sample_negatives, split_links
     from dgl_slr.graph import (
         GraphTooLargeError,
         Network,
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
         line_graph,
     )
     from dgl_slr.io import as_network, read_features, read_graph, write_table
-    from dgl_slr.methods import SLR, load, make_predictor
+    from dgl_slr.methods import SLR, load, make_predictor, register
     from dgl_slr.predictors import NotFittedError, Predictor, across_ranks
 
 __version__ = "0.1.0"
@@ -51,6 +51,7 @@ __all__ = [
     "across_ranks",
     "adjoint_graph",
     "as_network",
+    "as_split",
     "compare",
     "datasets",
     "dual_hypergraph",
@@ -69,6 +70,7 @@ __all__ = [
     "predictors",
     "read_features",
     "read_graph",
+    "register",
     "sample_negatives",
     "split_links",
     "summarize",

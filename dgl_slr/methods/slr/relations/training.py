@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
 from dgl_slr.methods.neural import is_checkpoint
+from dgl_slr.methods.slr.relations.linked_pairs import match_validation
 from dgl_slr.methods.slr.relations.schedule import RelationSchedule
 from dgl_slr.methods.slr.relations.targets import Questions, View
 from dgl_slr.methods.slr.training import HistoryRow, Trainer, adamw, choose_checkpoint
@@ -45,6 +46,7 @@ class _Loss(nn.Module):
         self._is_new = is_new
         self._seed = seed
         rng = np.random.default_rng(seed)
+        plans = match_validation(plans, rng)
         training_plans = [plans[number] for number in rng.permutation(len(plans)) if not plans[number].validates]
         self._plans = training_plans
         # A view's batches follow each other, so that each view is prepared once.
