@@ -6,6 +6,7 @@ resets torch's thread count, and kills forked children such as DataLoader worker
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -50,6 +51,15 @@ def _prefetch(context: Any, array: Any, place: Any) -> Any:
 
 
 prefetch: Callable[[Array, int], None] = _prefetch  # type: ignore[assignment]
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+    """Like `np.zeros`, but the array starts at a cache line, so that no vector of a kernel straddles two."""
+    line_bytes = 4 * CACHE_LINE
+    num_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(num_bytes + line_bytes, np.uint8)
+    first = -memory.ctypes.data % line_bytes
+    return memory[first : first + num_bytes].view(dtype).reshape(shape)
 
 
 def in_threads(work: Callable[[int, int], T], count: int, grain: int) -> list[T]:

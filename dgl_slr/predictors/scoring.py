@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from dgl_slr.graph.paths import cut_into_chunks, group_pairs
 Scorer = Callable[[np.ndarray], np.ndarray]  # From pairs [n, 2] of node numbers to scores [n].
 
 _ROUND_CHUNKS = 32  # For each thread, between two updates of the progress bar.
+_STRIPS_PER_CHUNK = 16
 _LONG_RUN_PAIRS = 2**20
 
 
@@ -36,11 +38,9 @@ class DeviceScorer:
     """
 
     score: Callable[[Tensor], Tensor]
-    device: torch.device | None = None
+    device: torch.device
 
     def __call__(self, pairs: np.ndarray) -> np.ndarray:
-        if self.device is None:
-            return self.score(pairs)
         return self.score(self._put(pairs)).cpu().numpy()
 
     @torch.no_grad()
@@ -138,6 +138,8 @@ def score_in_chunks(scorer: Scorer, links: Links, pairs: np.ndarray, *, show: bo
         # Larger chunks follow this process's threads, and ranks must all cut alike.
         size = scorer.chunk_size if isinstance(scorer, LeanScorer) and ranks.count() == 1 else 1
         chunks = cut_into_chunks(links, grouped, size)
+        if size > 1 and torch.get_num_threads() > 1 and 1 < len(chunks) < _ROUND_CHUNKS:
+            grouped, order, chunks = _mixed(grouped, order, chunks)
     own_chunks = ranks.share(chunks) if shared else chunks
     chunk_scores = []
     for round_chunks in _rounds(own_chunks, show):
@@ -157,6 +159,23 @@ def score_at_once(scorer: Scorer, links: Links, pairs: np.ndarray) -> np.ndarray
     grouped, order = group_pairs(pairs, turn=not links.directed)
     with torch.no_grad():
         return scorer(grouped).astype(np.float32)[order.argsort()]
+
+
+def _mixed(pairs: np.ndarray, order: np.ndarray, chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, list[slice]]:
+    """Cut the chunks into strips and deal those out anew. Returns the pairs, their `order` and the new chunks.
+
+    Some parts of a graph are slower to score than their cost says. With few chunks, the threads finish together only if
+    each chunk has a share of every part.
+    """
+    cuts = [np.linspace(chunk.start, chunk.stop, _STRIPS_PER_CHUNK + 1).astype(np.int64) for chunk in chunks]
+    strips = [slice(first, stop) for row in cuts for first, stop in itertools.pairwise(row.tolist())]
+    dealt = [strip for number in range(len(chunks)) for strip in strips[number :: len(chunks)]]
+    stops = np.cumsum([strip.stop - strip.start for strip in dealt])[_STRIPS_PER_CHUNK - 1 :: _STRIPS_PER_CHUNK]
+    return (
+        np.concatenate([pairs[strip] for strip in dealt]),
+        np.concatenate([order[strip] for strip in dealt]),
+        [slice(first, stop) for first, stop in itertools.pairwise([0, *stops.tolist()]) if first < stop],
+    )
 
 
 def _rounds(chunks: Sequence[slice], show: bool) -> Iterable[Sequence[slice]]:

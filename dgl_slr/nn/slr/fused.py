@@ -12,14 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr._kernels import CACHE_LINE, Array, kernel, prefetch
+from dgl_slr._kernels import CACHE_LINE, Array, aligned_zeros, kernel, prefetch
 from dgl_slr._vectors import load, store, total, zeros
 from dgl_slr.nn.slr.readout import PRODUCT_FEATS, Readout, States
 from dgl_slr.pairs.encoder import PairInputs
 
 WIDTH = 32  # A layer's outputs are worked out this many at a time.
 TILE = 32  # In pairs.
-_AHEAD = 8  # Rows are asked for this many pairs or triangles before they are read.
+_ROWS = 4  # This many pairs share each load of the weights.
+_AHEAD = 16  # The sides of a triangle are asked for this many triangles before they are read.
 
 
 class GraphArrays(NamedTuple):
@@ -41,10 +42,9 @@ class PairArrays(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """silu((inputs @ weight) * scale + shift)."""
+    """silu(inputs @ weight + shift)."""
 
     weight: Array  # [inputs, outputs]
-    scale: Array  # [outputs]
     shift: Array  # [outputs]
 
 
@@ -53,6 +53,7 @@ class HeadArrays(NamedTuple):
 
     mean: Array  # [pair columns]
     scale: Array  # [pair columns]
+    summand_scale: Array  # [2 hidden]
     first: Layer  # Its inputs are the product of the ends, that of the triangles, and the encoding.
     second: Layer
     out: Array  # [hidden]
@@ -92,6 +93,7 @@ class FusedReadout:
         self._head = HeadArrays(
             mean=_array(head.standardize.mean),
             scale=_array(head.standardize.scale),
+            summand_scale=_array(1 + first_scale),
             first=_layer(first_weight, head.encoding.bias, 1 + first_scale, first_shift),
             second=_layer(head.hidden.weight, head.hidden.bias, 1 + second_scale, second_shift),
             out=_array(head.out.weight[0] + out_change),
@@ -112,11 +114,11 @@ class FusedReadout:
         inputs = PairArrays(*map(_array, (pairs.ends, pairs.encoding.T, orders, pairs.owner, pairs.sides)))
         hidden_feats = len(self._head.out)
         tile = Tile(
-            factors=_aligned_zeros(TILE, PRODUCT_FEATS),
-            triangles=_aligned_zeros(TILE, PRODUCT_FEATS),
-            encoding=_aligned_zeros(len(self._head.direct), TILE),
-            first=_aligned_zeros(TILE, 2 * hidden_feats),
-            second=_aligned_zeros(TILE, hidden_feats),
+            factors=aligned_zeros((TILE, PRODUCT_FEATS)),
+            triangles=aligned_zeros((TILE, PRODUCT_FEATS)),
+            encoding=aligned_zeros((len(self._head.direct), TILE)),
+            first=aligned_zeros((TILE, 2 * hidden_feats)),
+            second=aligned_zeros((TILE, hidden_feats)),
             direct=np.zeros(TILE, np.float32),
         )
         logits = np.empty(len(inputs.ends), np.float32)
@@ -129,12 +131,7 @@ def _array(tensor: Tensor) -> Array:
 
 
 def _layer(weight: Tensor, bias: Tensor, scale: Tensor, shift: Tensor) -> Layer:
-    return Layer(_array(weight.T), _array(scale), _array(shift + scale * bias))
-
-
-def _aligned_zeros(*shape: int) -> Array:
-    """Unlike NumPy, torch starts an array at a cache line, so that no vector straddles two."""
-    return torch.zeros(shape, dtype=torch.float32).numpy()
+    return Layer(_array(weight.T * scale), _array(shift + scale * bias))
 
 
 @kernel
@@ -147,18 +144,25 @@ def _score(graph: GraphArrays, pairs: PairArrays, head: HeadArrays, tile: Tile, 
     triangle = np.int64(0)
     for first in range(0, len(logits), TILE):
         size = min(TILE, len(logits) - first)
-        _read_ends(graph, pairs, first, size, tile)
-        _add_product(tile.factors, PRODUCT_FEATS, 1, of_factors, tile.first)
-        if triangle < len(pairs.owner) and pairs.owner[triangle] < first + size:
-            triangle = _read_triangles(graph.sides, pairs, triangle, first + size, tile.triangles)
-            _add_product(tile.triangles, PRODUCT_FEATS, 1, of_triangles, tile.first)
+        _read_ends(graph, pairs, head, first, size, tile)
         _read_encoding(pairs.encoding, head, first, size, tile)
-        _add_product(tile.encoding, 1, TILE, of_encoding, tile.first)
-        _activate(tile.first, head.first)
+        triangle, has_triangles = _read_triangles(graph.sides, pairs, triangle, first + size, tile.triangles)
+        for row in range(0, TILE, _ROWS):
+            # Asked for a few at a time, the next tile's rows arrive while this one is computed.
+            for ahead in range(first + TILE + row, min(first + TILE + row + _ROWS, len(logits))):
+                _prefetch_node(graph.summands, graph.factors, pairs.ends[ahead, 1])
+            _add_product(tile.factors, row, PRODUCT_FEATS, 1, of_factors, tile.first)
+            if has_triangles >> row & (2**_ROWS - 1):
+                _add_product(tile.triangles, row, PRODUCT_FEATS, 1, of_triangles, tile.first)
+            _add_product(tile.encoding, row, 1, TILE, of_encoding, tile.first)
+        _activate(tile.first)
 
-        tile.second.fill(0)
-        _add_product(tile.first, 2 * hidden_feats, 1, head.second.weight, tile.second)
-        _activate(tile.second, head.second)
+        for row in range(TILE):
+            for column in range(0, hidden_feats, WIDTH):
+                store(tile.second, row * hidden_feats + column, load(head.second.shift, column, WIDTH))
+        for row in range(0, TILE, _ROWS):
+            _add_product(tile.first, row, 2 * hidden_feats, 1, head.second.weight, tile.second)
+        _activate(tile.second)
 
         for row in range(size):
             products = zeros(logits, WIDTH)
@@ -168,18 +172,21 @@ def _score(graph: GraphArrays, pairs: PairArrays, head: HeadArrays, tile: Tile, 
 
 
 @kernel
-def _read_ends(graph: GraphArrays, pairs: PairArrays, first: int, size: int, tile: Tile) -> None:
+def _prefetch_node(summands: Array, factors: Array, node: int) -> None:
+    node_size = summands.shape[1] * summands.shape[2]
+    for place in range(0, node_size, CACHE_LINE):
+        prefetch(summands, node * node_size + place)
+    prefetch(factors, node * PRODUCT_FEATS)
+
+
+@kernel
+def _read_ends(graph: GraphArrays, pairs: PairArrays, head: HeadArrays, first: int, size: int, tile: Tile) -> None:
     """Start the first layer from the summands of each pair's ends, and multiply their factors."""
     summands = graph.summands
     _, num_parts, width = summands.shape
     node_size = num_parts * width
     for row in range(size):
         pair = first + row
-        ahead = pairs.ends[min(pair + _AHEAD, len(pairs.ends) - 1), 1]
-        for place in range(0, node_size, CACHE_LINE):
-            prefetch(summands, ahead * node_size + place)
-        prefetch(graph.factors, ahead * PRODUCT_FEATS)
-
         u, v = pairs.ends[pair, 0], pairs.ends[pair, 1]
         for column in range(0, width, WIDTH):
             at_u = u * node_size + column
@@ -188,6 +195,7 @@ def _read_ends(graph: GraphArrays, pairs: PairArrays, first: int, size: int, til
             for part in range(1, num_parts):
                 difference = load(summands, at_u + part * width, WIDTH) - load(summands, at_v + part * width, WIDTH)
                 read += difference * pairs.orders[part - 1, pair]
+            read = read * load(head.summand_scale, column, WIDTH) + load(head.first.shift, column, WIDTH)
             store(tile.first, row * width + column, read)
         of_u = load(graph.factors, u * PRODUCT_FEATS, PRODUCT_FEATS)
         of_v = load(graph.factors, v * PRODUCT_FEATS, PRODUCT_FEATS)
@@ -195,23 +203,31 @@ def _read_ends(graph: GraphArrays, pairs: PairArrays, first: int, size: int, til
 
 
 @kernel
-def _read_triangles(sides: Array, pairs: PairArrays, triangle: int, stop: int, out: Array) -> int:
-    """Sum the triangles from `triangle` on whose pairs lie before `stop`, and return the next triangle."""
-    out.fill(0)
+def _read_triangles(sides: Array, pairs: PairArrays, triangle: int, stop: int, out: Array) -> tuple[int, int]:
+    """Sum the triangles from `triangle` on whose pairs lie before `stop`.
+
+    Returns the next triangle, and a number with a bit for each row of the tile that has any.
+    """
     num_triangles = len(pairs.owner)
+    if triangle == num_triangles or pairs.owner[triangle] >= stop:
+        return triangle, 0
+    out.fill(0)
+    has_triangles = 0
     while triangle < num_triangles and pairs.owner[triangle] < stop:
         ahead = min(triangle + _AHEAD, num_triangles - 1)
         prefetch(sides, pairs.sides[0, ahead] * PRODUCT_FEATS)
         prefetch(sides, pairs.sides[1, ahead] * PRODUCT_FEATS)
         first_side = load(sides, pairs.sides[0, triangle] * PRODUCT_FEATS, PRODUCT_FEATS)
         second_side = load(sides, pairs.sides[1, triangle] * PRODUCT_FEATS, PRODUCT_FEATS)
-        place = pairs.owner[triangle] % TILE * PRODUCT_FEATS
+        row = pairs.owner[triangle] % TILE
+        has_triangles |= 1 << row
+        place = row * PRODUCT_FEATS
         store(out, place, load(out, place, PRODUCT_FEATS) + first_side * second_side)
         triangle += 1
     sums = out.reshape(out.size)
     for place in range(len(sums)):
         sums[place] /= np.sqrt(np.float32(1) + abs(sums[place]))
-    return triangle
+    return triangle, has_triangles
 
 
 @kernel
@@ -236,43 +252,34 @@ def _read_encoding(encoding: Array, head: HeadArrays, first: int, size: int, til
 
 
 @kernel
-def _add_product(inputs: Array, row_step: int, column_step: int, weight: Array, out: Array) -> None:
-    """out += inputs @ weight. The steps say how far apart the rows and the columns of `inputs` lie.
+def _add_product(inputs: Array, row: int, row_step: int, column_step: int, weight: Array, out: Array) -> None:
+    """out += inputs @ weight, for the four rows from `row` on, whose sums stay in registers.
 
-    Four rows share each load of the weights, and their sums stay in registers.
+    The steps say how far apart the rows and the columns of `inputs` lie.
     """
-    flat = inputs.reshape(inputs.size)
     num_inputs, width = weight.shape
-    for row in range(0, TILE, 4):
-        for column in range(0, width, WIDTH):
-            place = row * width + column
-            sum0 = load(out, place, WIDTH)
-            sum1 = load(out, place + width, WIDTH)
-            sum2 = load(out, place + 2 * width, WIDTH)
-            sum3 = load(out, place + 3 * width, WIDTH)
-            for number in range(num_inputs):
-                weights = load(weight, number * width + column, WIDTH)
-                source = row * row_step + number * column_step
-                sum0 += weights * flat[np.uint64(source)]
-                sum1 += weights * flat[np.uint64(source + row_step)]
-                sum2 += weights * flat[np.uint64(source + 2 * row_step)]
-                sum3 += weights * flat[np.uint64(source + 3 * row_step)]
-            store(out, place, sum0)
-            store(out, place + width, sum1)
-            store(out, place + 2 * width, sum2)
-            store(out, place + 3 * width, sum3)
+    for column in range(0, width, WIDTH):
+        place = row * width + column
+        sum0 = load(out, place, WIDTH)
+        sum1 = load(out, place + width, WIDTH)
+        sum2 = load(out, place + 2 * width, WIDTH)
+        sum3 = load(out, place + 3 * width, WIDTH)
+        for number in range(num_inputs):
+            weights = load(weight, number * width + column, WIDTH)
+            source = row * row_step + number * column_step
+            sum0 += weights * inputs.flat[np.uint64(source)]
+            sum1 += weights * inputs.flat[np.uint64(source + row_step)]
+            sum2 += weights * inputs.flat[np.uint64(source + 2 * row_step)]
+            sum3 += weights * inputs.flat[np.uint64(source + 3 * row_step)]
+        store(out, place, sum0)
+        store(out, place + width, sum1)
+        store(out, place + 2 * width, sum2)
+        store(out, place + 3 * width, sum3)
 
 
 @kernel
-def _activate(rows: Array, layer: Layer) -> None:
-    """Scale and shift the rows, and apply SiLU, in place."""
-    width = rows.shape[1]
-    for column in range(0, width, WIDTH):
-        scale = load(layer.scale, column, WIDTH)
-        shift = load(layer.shift, column, WIDTH)
-        for row in range(TILE):
-            place = row * width + column
-            store(rows, place, load(rows, place, WIDTH) * scale + shift)
+def _activate(rows: Array) -> None:
+    """Apply SiLU in place."""
     values = rows.reshape(rows.size)
     for place in range(len(values)):
         values[place] /= np.float32(1) + _exp(-values[place])

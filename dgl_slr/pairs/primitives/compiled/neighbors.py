@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr._kernels import Array, kernel, prefetch
+from dgl_slr._kernels import Array, aligned_zeros, kernel, prefetch
 from dgl_slr._vectors import load, store, zeros
 from dgl_slr.graph.paths import group_pairs
 from dgl_slr.pairs.primitives.rows import SharedEntries, SparseRows
@@ -32,15 +32,32 @@ def _search(start: Array, column: Array, row: int, wanted: int) -> int:
 
 
 @kernel
-def _find(start: Array, column: Array, pairs: Array, out: Array) -> None:
-    for pair in range(len(pairs)):
-        out[pair] = _search(start, column, pairs[pair, 0], pairs[pair, 1])
+def _find(start: Array, column: Array, pairs: Array, mark: Array, out: Array) -> None:
+    """A row is spread over `mark` for a long run of pairs, and searched for a short one."""
+    first = 0
+    while first < len(pairs):
+        row = pairs[first, 0]
+        stop = first + 1
+        while stop < len(pairs) and pairs[stop, 0] == row:
+            stop += 1
+        low, high = start[row], start[row + 1]
+        if high - low > _SEARCH_COST * (stop - first):
+            for pair in range(first, stop):
+                out[pair] = _search(start, column, row, pairs[pair, 1])
+        else:
+            # An earlier row's marks need no clearing, since their places lie outside this row.
+            for place in range(low, high):
+                mark[column[np.uint64(place)]] = place + 1
+            for pair in range(first, stop):
+                place = np.int64(mark[np.uint64(pairs[pair, 1])]) - 1
+                out[pair] = place if (low <= place) & (place < high) else -1
+        first = stop
 
 
 def find(rows: SparseRows, pairs: Tensor) -> Tensor:
     """The place of each entry (row, column) among sorted rows, or -1. `pairs` is [n, 2], and the result [n]."""
     out = np.empty(len(pairs), np.int64)
-    _find(*rows.arrays, pairs.numpy(), out)
+    _find(*rows.arrays, pairs.numpy(), np.zeros(rows.num_columns, np.uint32), out)
     return torch.from_numpy(out)
 
 
@@ -154,6 +171,22 @@ def entries_within(rows: SparseRows, owner: Tensor, member: Tensor, num_sets: in
 
 
 @kernel
+def _sum_last_steps(neighbor: Array, first: int, stop: int, weight: Array, reach: Array, out: Array) -> None:
+    """Row i of `out` becomes the sum of `reach[b] * weight[b] ** i` over the nodes b of `neighbor[first:stop]`."""
+    plain = once = twice = zeros(reach, 4)
+    for entry in range(first, stop):
+        b = neighbor[np.uint64(entry)]
+        arrived = load(reach, 4 * np.int64(b), 4)
+        weighted = arrived * weight[b]
+        plain += arrived
+        once += weighted
+        twice += weighted * weight[b]
+    store(out, 0, plain)
+    store(out, 4, once)
+    store(out, 8, twice)
+
+
+@kernel
 def _three_step_sums(
     start: Array,
     neighbor: Array,
@@ -171,6 +204,7 @@ def _three_step_sums(
     With `skips_hubs`, a pair whose second end is a hub is left to the caller, and gets the count -1.
     """
     step = np.zeros(4)
+    sums = np.empty((3, 4))
     first = 0
     while first < len(pairs):
         u = pairs[first, 0]
@@ -205,6 +239,11 @@ def _three_step_sums(
             if out[0, pair] < 0:
                 continue
             v = pairs[pair, 1]
+            if not reach[v, 3] and not num_hubs:
+                _sum_last_steps(neighbor, start[v], start[v + 1], weight, reach, sums)
+                for row in range(3):
+                    out[row, pair] = sums[row, row]
+                continue
             # The walks u-v-b-v run over the pair's own link, and are no paths.
             own_count = reach[v, 3]
             own_weight = own_count * weight[v]
@@ -245,7 +284,7 @@ def three_step_sums(adjacency: SparseRows, weight: Tensor, pairs: Tensor) -> Ten
     A path counts 1 in the first row, `weight[a] * weight[b]` in the second, and the square of that in the third.
     `adjacency` is symmetric and its rows are sorted.
     """
-    reach = np.zeros((adjacency.num_columns, 4))
+    reach = aligned_zeros((adjacency.num_columns, 4), np.float64)
     hubs = np.empty(adjacency.longest, np.uint32)
 
     def sums_of(ends: Array, skips_hubs: bool) -> Array:

@@ -15,6 +15,7 @@ _BUFFER_ENTRIES = 2**16  # Rows are gathered in a buffer of about this size, whi
 _PART_ENTRIES = 2**23  # Arrays of this size go back to the system when they are freed, which smaller ones may not.
 _SHARED_AT_ONCE = 2048
 _PAIRS_AHEAD = 4  # A row's nodes are asked for this many pairs before they are read.
+_FOUR_ROWS = 4 * NUM_KEPT
 _ONE = np.uint64(1)  # numba would make a float of an unsigned number and a plain 1.
 
 
@@ -171,12 +172,22 @@ def walk_table(adjacency: SparseRows, sources: Tensor, hidden: Tensor, resolutio
 
 
 @kernel
-def _values(codes: Array, entry: int) -> Array:
-    """The four values of an entry, as a vector."""
-    root = as_floats(load(codes, NUM_KEPT * entry, NUM_KEPT)) * np.float32(1 / LARGEST_CODE)
+def _values(codes: Array) -> Array:
+    """From a vector of codes to the vector of their values."""
+    root = as_floats(codes) * np.float32(1 / LARGEST_CODE)
     square = root * root
     fourth_power = square * square
     return fourth_power * fourth_power
+
+
+@kernel
+def _decode(codes: Array, first: int, stop: int, out: Array) -> None:
+    """Write the values of the entries from `first` to `stop` into the rows of `out` from 1 on, four rows at a time."""
+    last_of_fours = stop - (stop - first) % 4
+    for entry in range(first, last_of_fours, 4):
+        store(out, NUM_KEPT * (entry - first + 1), _values(load(codes, NUM_KEPT * entry, _FOUR_ROWS)))
+    for entry in range(last_of_fours, stop):
+        store(out, NUM_KEPT * (entry - first + 1), _values(load(codes, NUM_KEPT * entry, NUM_KEPT)))
 
 
 @kernel
@@ -197,7 +208,7 @@ def _walk_products(
         low, high = start[u], start[u + 1]
         for entry in range(low, high):
             slot[column[np.uint64(entry)]] = entry - low + 1
-            store(own, NUM_KEPT * (entry - low + 1), _values(codes, entry))
+        _decode(codes, low, high, own)
 
         while pair <= last_pair and pairs[pair, 0] == u:
             first_pair = pair
@@ -223,7 +234,7 @@ def _walk_products(
                 level = before = after = zeros(own, NUM_KEPT)
                 for number in range(first, stops[done - first_pair]):
                     entry = places[np.uint64(number)]
-                    of_v = _values(codes, entry)
+                    of_v = _values(load(codes, NUM_KEPT * entry, NUM_KEPT))
                     at_u = NUM_KEPT * np.int64(slot[column[np.uint64(entry)]])
                     # Loading one place off sets each step of v beside the step before or after of u.
                     level += of_v * load(own, at_u, NUM_KEPT)
