@@ -10,8 +10,9 @@ SUPPORTED := import sys; sys.exit(sys.version_info < (3, 10))
 demo: $(VENV)/.installed
 	@$(BIN)/dgl-slr demo
 
+# The test files are shared among processes, whose waiting threads must then leave the cores to the others.
 test: lint
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
