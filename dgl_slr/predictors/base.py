@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -37,6 +38,8 @@ from dgl_slr.predictors import (
     sharing,
     storage,
     triple_ranking,
+    unlinked,
+    updating,
 )
 from dgl_slr.predictors.checkpoint import Checkpoint
 from dgl_slr.predictors.explanation import Explanation
@@ -91,6 +94,9 @@ class Predictor(ABC):
     uses_relations : bool
         Whether it reads relations and their directions. On a graph that has them, it then learns and scores triples
         [n, 3] in place of pairs. Any other method gets the graph with each pair's relations merged.
+    reads_graph : bool
+        Whether scores follow the graph that they are asked on. If they come from learned vectors alone, `update`
+        is refused.
     resumes : bool
         Whether `_fit` keeps its progress in `_checkpoint`, and shares its work among the ranks.
     learns_links : bool
@@ -117,6 +123,7 @@ class Predictor(ABC):
     uses_kind: ClassVar[bool] = False
     ignores: ClassVar[tuple[str, ...]] = ()
     uses_relations: ClassVar[bool] = False
+    reads_graph: ClassVar[bool] = True
     resumes: ClassVar[bool] = False
     learns_links: bool = True
     # Without `learns_links`, the ids of any links that the fit did learn from. Calibration then hides only others.
@@ -253,7 +260,15 @@ class Predictor(ABC):
         """
         return calibration.default_base_rate(self.network.links)
 
-    def fit(self: P, graph: Any, features: Any = None, *, val: Any = None, checkpoint: PathLike | None = None) -> P:
+    def fit(
+        self: P,
+        graph: Any,
+        features: Any = None,
+        *,
+        names: Any = None,
+        val: Any = None,
+        checkpoint: PathLike | None = None,
+    ) -> P:
         """Learn from a graph's links. A fit that fails or is interrupted leaves the predictor as it was.
 
         Parameters
@@ -263,7 +278,10 @@ class Predictor(ABC):
             them. A heterograph brings its own relations.
         features : array, tensor, sparse matrix, DataFrame or path, optional
             [nodes, d], with rows in the order of `as_network(graph).labels`. A DataFrame is indexed by id, and a
-            file is read by `read_features`; both may hold categories and missing values.
+            file is read by `read_features`; both may hold categories, lists, text and missing values. Such a table may
+            cover one side only, and a row whose id has no link becomes a node that can be scored and recommended.
+        names : str or Series, optional
+            Display names for tables, explanations and pictures: a column of `features`, or a Series indexed by id.
         val : Holdout or pairs [n, 2], optional
             Links that are not in `graph`, to choose the model by, such as `split.val`. By default the method
             sets its own aside. In a graph with relations they are rows (source, target, relation).
@@ -283,7 +301,35 @@ class Predictor(ABC):
         >>> model.network
         Network(4 nodes and 3 undirected links)
         """
-        fitting.fit(self, graph, features, val, checkpoint)
+        fitting.fit(self, graph, features, val, checkpoint, names)
+        return self
+
+    def update(self: P, new_links: Any = None, features: Any = None, *, names: Any = None) -> P:
+        """Add links and nodes to the model's graph, without training. An update that fails changes nothing.
+
+        Parameters
+        ----------
+        new_links : Network, DataFrame, list of pairs, path or any other graph, optional
+            Only the links to add. They are read as those of the fit were, from the same columns.
+        features : optional
+            A table with the rows that are new or have changed, or else a matrix [nodes, d] for the old nodes and then
+            the new ones.
+        names : str or Series, optional
+            As in `fit`. By default they are in the same column of `features` as they were there.
+
+        Returns
+        -------
+        Predictor
+            This predictor. It learns its probabilities anew when they are next asked for.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> model = slr.make_predictor("resource-allocation").fit([("a", "b"), ("b", "c"), ("c", "d")])
+        >>> model.update([("d", "e")]).predict([("c", "e")])
+        array([0.5], dtype=float32)
+        """
+        updating.update(self, new_links, features, names)
         return self
 
     def has_seen(self, pairs: Any, *, relation: Any = None) -> np.ndarray:
@@ -308,8 +354,9 @@ class Predictor(ABC):
         array([ True, False])
         """
         fitted = self._require_fitted()
-        seen = fitted.network.links.plus(fitted.validation_links)
-        asked = triple_ids.link_numbers(fitted.network, pairs, relation, optional=True)
+        network, _ = fitted.whole
+        seen = network.links.plus(fitted.validation_links)
+        asked = triple_ids.link_numbers(network, pairs, relation, optional=True)
         if asked.shape[1] == 2:
             seen = seen.without_relations
         return seen.find(asked) >= 0
@@ -330,7 +377,8 @@ class Predictor(ABC):
             Score against this graph instead of the fitted one, with the same weights. It takes the same forms as in
             `fit`, and its nodes may be new.
         features : optional
-            The features [nodes, d] of `graph`. By default each node keeps those that it was fitted with.
+            The features [nodes, d] of `graph`. A node without a row keeps those that it was fitted with, and a row of
+            a table whose id has no link can be scored too.
 
         Returns
         -------
@@ -372,7 +420,7 @@ class Predictor(ABC):
         """
         network, data = self._choose(graph, features)
         numbers = triple_ids.link_numbers(network, pairs, relation, optional=not self.uses_relations)
-        return inspection.embed(self, data, numbers)
+        return unlinked.apart(partial(inspection.embed, self), data, numbers)
 
     def classify(self, pairs: Any, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
         """Give the probability of each relation, for pairs that are taken to be linked.
@@ -403,7 +451,7 @@ class Predictor(ABC):
         triple_ids.require_relations(network, "classify")
         index = pairs.index if isinstance(pairs, pd.DataFrame) else None
         pairs, _ = triple_ids.split_off_relations(network, pairs)
-        probabilities = relations.classify(self, data, network.pair_numbers(pairs))
+        probabilities = unlinked.apart(partial(relations.classify, self), data, network.pair_numbers(pairs))
         return pd.DataFrame(probabilities, index=index, columns=network.relations)
 
     def predict_proba(
@@ -598,7 +646,7 @@ class Predictor(ABC):
         pair = triple_ids.link_numbers(network, [(source, target)], relation)
         if pair[0, 0] == pair[0, 1]:
             raise InputError(f"explain needs two different nodes, got {source!r} twice")
-        return explanation.explain(self, network, data, pair, k)
+        return explanation.explain(self, network, unlinked.graph_for(data, pair), pair, k)
 
     def doubtful(self, k: int = 10, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
         """List the known links that the rest of the graph supports least.
@@ -627,7 +675,7 @@ class Predictor(ABC):
         """
         k = whole_number("k", k)
         network, data = self._choose(graph, features)
-        scores = doubt.scores_when_hidden(self, data)
+        scores = doubt.scores_when_hidden(self, data.linked)
         lowest = np.argsort(scores, kind="stable")[:k]
         return network.link_table(data.links.tuples[lowest], score=scores[lowest])
 
@@ -652,7 +700,7 @@ class Predictor(ABC):
         array([0.5], dtype=float32)
         """
         _, data = self._choose(graph, features)
-        self._kept_scorer(data)
+        self._kept_scorer(data.linked)
         return self
 
     def save(self, path: PathLike) -> None:
@@ -678,11 +726,11 @@ class Predictor(ABC):
 
     @property
     def _num_nodes(self) -> int:
-        return self._fitted.network.num_nodes if self._fitted else 0
+        return self._fitted.trained_size[0] if self._fitted else 0
 
     @property
     def _num_links(self) -> int:
-        return self._fitted.network.num_links if self._fitted else 0
+        return self._fitted.trained_size[1] if self._fitted else 0
 
     @property
     def _kind(self) -> GraphKind:
@@ -738,17 +786,19 @@ class Predictor(ABC):
     def _kept_scorer(self, data: Data) -> Scorer:
         """The scorer of `data`. That of the fitted graph is kept, and that of the last other graph."""
         fitted = self._require_fitted()
-        is_fitted_graph = data is fitted.data
-        kept_data, scorer = fitted.scorers.get(is_fitted_graph, (None, None))
+        slot = fitted.scorer_slot(data)
+        kept_data, scorer = fitted.scorers.get(slot, (None, None))
         if scorer is None or (kept_data is not data and kept_data != data):
             scorer = self._new_scorer(data)
-        fitted.scorers[is_fitted_graph] = (data, scorer)
+        fitted.scorers[slot] = (data, scorer)
         return scorer
 
     def _score(self, data: Data, pairs: np.ndarray, *, show: bool = False, shared: bool = False) -> np.ndarray:
         """The scores [n] of pairs [n, 2] of node numbers. `show` and `shared` are as in `score_in_chunks`."""
         if not len(pairs):
             return np.empty(0, np.float32)
+        if unlinked.needs_apart(data, pairs):
+            return unlinked.apart(partial(self._score, show=show, shared=shared), data, pairs)
         scorer = self._kept_scorer(data)
         if not self.scores_alone:
             return scoring.score_at_once(scorer, data.links, pairs)

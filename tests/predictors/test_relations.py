@@ -85,7 +85,9 @@ def test_another_graph_has_its_relations_renumbered(facts):
 
 
 def test_node_types_survive_a_save_and_limit_the_relations(tmp_path):
-    Digits().fit(dgl.heterograph(SHOP)).save(tmp_path / "m.slr")
+    model = Digits().fit(dgl.heterograph(SHOP))
+    del model.val  # A file would lose it.
+    model.save(tmp_path / "m.slr")
     model = slr.load(tmp_path / "m.slr", method=Digits)
     assert model.network.describe() == "5 nodes of 2 types and 7 directed links of 3 relations"
     assert model.predict(np.array([[2, 1], [2, 1]]), relation=["buys", "follows"]).tolist() == [410, 431]
