@@ -5,9 +5,11 @@ from __future__ import annotations
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import numpy as np
 import torch
 
 from dgl_slr._errors import InputError
+from dgl_slr._kernels import aligned_zeros
 
 
 def choose_device(name: str) -> torch.device:
@@ -52,3 +54,13 @@ def choose_device(name: str) -> torch.device:
 def full_precision(device: torch.device) -> AbstractContextManager[Any]:
     """Turn off a caller's autocast. Counts of paths and sums over a graph need more than half precision."""
     return torch.autocast(device.type, enabled=False) if device.type in ("cpu", "cuda") else nullcontext()
+
+
+def large_tensor(shape: tuple[int, ...], like: torch.Tensor) -> torch.Tensor:
+    """`like.new_empty(shape)`, for a table whose rows are read or written in no order.
+
+    NumPy asks the system for huge pages and torch does not. With them, reaching a scattered row takes half the time.
+    """
+    if like.device.type == "cpu" and like.dtype == torch.float32:
+        return torch.from_numpy(aligned_zeros(shape, np.float32))
+    return like.new_empty(shape)

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dgl_slr._device import large_tensor
 from dgl_slr._errors import InputError
-from dgl_slr._kernels import in_threads
+from dgl_slr._kernels import blocks, in_threads
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.paths import PAIR_COST, cut_into_chunks, group_pairs
@@ -165,24 +166,25 @@ class PairEncoder:
 
     def link_inputs(self, weight: Tensor | None = None) -> Tensor:
         """The inputs of all links [links, link columns], or their product [links, d] with `weight.T`."""
-        ends, ids = map(self.graph.tensor, group_pairs(self.graph.undirected.ends))
+        links = self.graph.undirected
         # The kernels prepare scratch space for every node, so a large graph needs larger chunks.
-        chunk_size = max(_LINKS_AT_ONCE, self.links.num_nodes // 4)
-        chunks = ends.split(chunk_size)
+        chunk_size = max(_LINKS_AT_ONCE, links.num_nodes // 16)
+        chunks = blocks(links.degree, 2 * chunk_size) if len(links) else [slice(0, 0)]
 
-        def rows_of(chunk: Tensor) -> Tensor:
-            rows = torch.stack(list(self.link_columns(chunk).values())).T
-            return rows if weight is None else rows.to(weight.dtype) @ weight.T
+        def rows_of(nodes: slice) -> tuple[Tensor, Tensor]:
+            ends, ids = map(self.graph.tensor, _links_led_by(links, nodes))
+            rows = torch.stack(list(self.link_columns(ends).values())).T
+            return ids, rows if weight is None else rows.to(weight.dtype) @ weight.T
 
-        first_rows = rows_of(chunks[0])
-        inputs = first_rows.new_empty((len(ends), first_rows.shape[1]))
-        inputs.index_copy_(0, ids[:chunk_size], first_rows)
+        first_ids, first_rows = rows_of(chunks[0])
+        inputs = large_tensor((len(links), first_rows.shape[1]), like=first_rows)
+        inputs.index_copy_(0, first_ids, first_rows)
         is_inference = torch.is_inference_mode_enabled()
 
         def work(first: int, stop: int) -> None:
             with torch.inference_mode(is_inference):  # Each thread has its own mode.
-                for number in range(first + 1, stop + 1):
-                    inputs.index_copy_(0, ids[number * chunk_size : (number + 1) * chunk_size], rows_of(chunks[number]))
+                for nodes in chunks[first + 1 : stop + 1]:
+                    inputs.index_copy_(0, *rows_of(nodes))
 
         in_threads(work, len(chunks) - 1, grain=1 if self.device.type == "cpu" else len(chunks))
         return inputs
@@ -232,6 +234,16 @@ class PairEncoder:
             owner=pairs.triangles.owner,
             sides=pairs.triangles.sides,
         )
+
+
+def _links_led_by(links: Links, nodes: slice) -> tuple[np.ndarray, np.ndarray]:
+    """The ends [n, 2] and ids [n] of the links whose end of higher degree is among `nodes`, grouped by that end."""
+    start, neighbor, link = links.csr
+    places = slice(start[nodes.start], start[nodes.stop])
+    first = np.arange(nodes.start, nodes.stop).repeat(links.degree[nodes])
+    second = neighbor[places]
+    leads = np.flatnonzero(links.degree[first] + (first < second) > links.degree[second])
+    return np.column_stack([first[leads], second[leads]]), link[places][leads].astype(np.int64)
 
 
 def _merged(parts: Iterable[dict[str, Any]]) -> dict[str, Any]:

@@ -20,7 +20,6 @@ _LINKS_AT_ONCE_ELSEWHERE = 2**21
 class Hidden(NamedTuple):
     """What the pass has made of the nodes and of the whole graph, or of each graph of a batch."""
 
-    node_inputs: Tensor  # [nodes, node columns] Standardised.
     nodes: Tensor  # [nodes, hidden]
     summary: Tensor  # [graphs, SUMMARY_FEATS]
 
@@ -96,8 +95,7 @@ class LinePass(nn.Module):
     def forward(self, graph: GraphInputs, x: Tensor | None = None) -> tuple[Hidden, Tensor]:
         """The second result is the links' states [links, hidden]. `x` [nodes, in_feats] holds the caller's inputs."""
         incidence = graph.incidence
-        inputs = self.standardize_nodes(graph.nodes)
-        degree = incidence.degree[:, None].to(inputs.dtype)
+        degree = incidence.degree[:, None].to(self.link_in.weight.dtype)
         share = 1 / degree.clamp(min=1)
         pooling = _Pooling(graph, degree)
         graph_means = []
@@ -105,34 +103,37 @@ class LinePass(nn.Module):
         def look_around(links: Tensor) -> Tensor:
             """The mean state of each node's links. The graph's means are noted on the way."""
             sums = incidence.to_nodes(links)
-            means = sums * share
-            graph_means.append(torch.cat([pooling.over_links(sums), pooling.over_nodes(means)], dim=1))
+            over_links = pooling.over_links(sums)
+            means = sums.mul_(share)
+            graph_means.append(torch.cat([over_links, pooling.over_nodes(means)], dim=1))
             return means
 
         def messages_of(layer: int, links: Tensor) -> Tensor:
             messages = self.around[layer](look_around(links))
             return messages.add_(pooling.to_nodes(self.overall[layer](graph_means[-1])))
 
-        # Standardising the weights in place of the inputs spares a copy of the largest tensor.
-        weight = self.link_in.weight * self.standardize_links.scale
-        shift = linear(self.standardize_links.mean, weight)
+        nodes, summary = self._read_nodes(graph, x, pooling)
+        weight, shift = self.standardize_links.folded_into(self.link_in.weight)
         links = graph.links_times(weight)
-        nodes = self.node_in(inputs)
-        if self.given_in is not None and x is not None:
-            nodes = nodes + self.given_in(x.to(nodes.dtype))
-        links = _update_links(incidence, nodes - shift / 2, links, weight=None)
+        links = _update_links(incidence, nodes + shift / 2, links, weight=None)
         for layer, own in enumerate(self.own):
             links = _update_links(incidence, messages_of(layer, links), links, own.get_parameter("weight"))
 
         of_own, of_links = self.node_out.weight.chunk(2, dim=1)
-        nodes = linear(nodes, of_own, self.node_out.bias).addmm_(look_around(links), of_links.T)
+        nodes = linear(nodes, of_own, self.node_out.bias)
+        nodes.addmm_(look_around(links), of_links.T)
         nodes = silu(nodes.add_(pooling.to_nodes(self.overall[-1](graph_means[-1]))), inplace=True)
-        summary = (
-            self.summary_of_inputs(pooling.over_nodes(inputs))
-            + self.summary_of_nodes(pooling.over_nodes(nodes))
-            + self.summary_of_links(torch.cat(graph_means, dim=1))
-        )
-        return Hidden(inputs, nodes, self.summary_out(summary)), links
+        summary = summary + self.summary_of_nodes(pooling.over_nodes(nodes))
+        summary = summary + self.summary_of_links(torch.cat(graph_means, dim=1))
+        return Hidden(nodes, self.summary_out(summary)), links
+
+    def _read_nodes(self, graph: GraphInputs, x: Tensor | None, pooling: _Pooling) -> tuple[Tensor, Tensor]:
+        """The first states of the nodes [nodes, hidden], and what their inputs add to the summary."""
+        inputs = self.standardize_nodes(graph.nodes)
+        nodes = self.node_in(inputs)
+        if self.given_in is not None and x is not None:
+            nodes = nodes + self.given_in(x.to(nodes.dtype))
+        return nodes, self.summary_of_inputs(pooling.over_nodes(inputs))
 
 
 def _update_links(incidence: Incidence, messages: Tensor, links: Tensor, weight: Tensor | None) -> Tensor:

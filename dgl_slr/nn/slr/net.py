@@ -22,28 +22,12 @@ from dgl_slr.nn.slr.fused import FusedReadout
 from dgl_slr.nn.slr.line_pass import LinePass
 from dgl_slr.nn.slr.readout import Readout, States
 from dgl_slr.nn.slr.standardize import Standardize
-from dgl_slr.nn.slr.weights import SHIPPED, read_weights
+from dgl_slr.nn.slr.weights import SHIPPED, matched_by_name, read_weights
 from dgl_slr.pairs.blocks import blocks_for
 from dgl_slr.pairs.encoder import GraphInputs, InputNames, PairEncoder, PairInputs, input_names
 from dgl_slr.pairs.settings import EncodingSettings
 
 FUSED_CHUNK_SIZE = 4  # The fused readout needs so little memory for a pair that its chunks can be this much larger.
-
-# The tensors whose last axis runs over the input columns of nodes, of links or of pairs.
-_INPUT_OF = {
-    "line_pass.standardize_nodes.mean": "nodes",
-    "line_pass.standardize_nodes.scale": "nodes",
-    "line_pass.node_in.0.weight": "nodes",
-    "line_pass.summary_of_inputs.weight": "nodes",
-    "readout.end_inputs.weight": "nodes",
-    "line_pass.standardize_links.mean": "links",
-    "line_pass.standardize_links.scale": "links",
-    "line_pass.link_in.weight": "links",
-    "readout.head.standardize.mean": "pairs",
-    "readout.head.standardize.scale": "pairs",
-    "readout.head.encoding.weight": "pairs",
-    "readout.head.direct.weight": "pairs",
-}
 
 
 class Encoded(NamedTuple):
@@ -169,19 +153,7 @@ class SLRNet(nn.Module):
         >>> plain, with_features = SLRNet(), SLRNet(node_features=True)
         >>> with_features.load_by_name(plain.state_dict(), plain.inputs)
         """
-        state = {}
-        for name, own in self.state_dict().items():
-            state[name] = torch.ones_like(own) if name.endswith(".scale") else torch.zeros_like(own)
-        for name, tensor in tensors.items():
-            if name not in _INPUT_OF:
-                state[name] = tensor
-                continue
-            own_names = getattr(self.inputs, _INPUT_OF[name])
-            other_names = getattr(inputs, _INPUT_OF[name])
-            shared = [column for column in own_names if column in other_names]
-            values = tensor[..., [other_names.index(column) for column in shared]]
-            state[name][..., [own_names.index(column) for column in shared]] = values.to(state[name])
-        self.load_state_dict(state)
+        self.load_state_dict(matched_by_name(self.state_dict(), self.inputs, tensors, inputs))
 
     def reset_parameters(self) -> None:
         """Draw new random weights.
@@ -391,7 +363,8 @@ class SLRNet(nn.Module):
         hidden, links = self.line_pass(graph, x)
         sides = self.readout.side(links)
         del links  # This is the largest tensor, and the next largest is about to be made.
-        return self.readout.states(hidden, sides, graph, has_roles=self.kind.directed or self.kind.bipartite)
+        has_roles = self.kind.directed or self.kind.bipartite
+        return self.readout.states(hidden, sides, graph, self.line_pass.standardize_nodes, has_roles)
 
     def _fused(self, states: States) -> FusedReadout | None:
         return FusedReadout(self.readout, states) if FusedReadout.applies(self.readout, states) else None

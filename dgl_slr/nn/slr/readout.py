@@ -83,11 +83,17 @@ class Readout(nn.Module):
         self.head = Head(pair_feats, hidden_feats)
         self.modulate = nn.Linear(SUMMARY_FEATS, sum(self.head.modulation_sizes))
 
-    def states(self, hidden: Hidden, sides: Tensor, graph: GraphInputs, has_roles: bool) -> States:
-        """The work that depends on the graph alone. `sides` is what `side` makes of the links' states."""
+    def states(
+        self, hidden: Hidden, sides: Tensor, graph: GraphInputs, standardize: Standardize, has_roles: bool
+    ) -> States:
+        """The work that depends on the graph alone.
+
+        `sides` is what `side` makes of the links' states, and `standardize` is that of the nodes' inputs.
+        """
         width = self.products.out_features
         rows = slice((3 if has_roles else 2) * width)
-        summands = linear(hidden.node_inputs, self.end_inputs.weight[rows])
+        weight, bias = standardize.folded_into(self.end_inputs.weight[rows])
+        summands = linear(graph.nodes.to(weight.dtype), weight, bias)
         summands.addmm_(hidden.nodes, self.end_states.weight[rows].T)
         return States(
             summands=summands.unflatten(1, (-1, width)),

@@ -32,3 +32,8 @@ class Standardize(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         return (values.to(self.mean.dtype) - self.mean).mul_(self.scale)
+
+    def folded_into(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        """The weight and the bias that give `self(values) @ weight.T` from the raw values, which spares a copy."""
+        scaled = weight * self.scale
+        return scaled, -(scaled @ self.mean)
