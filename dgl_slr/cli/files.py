@@ -17,7 +17,8 @@ from dgl_slr._errors import Notice, counted
 from dgl_slr._files import PathLike, check_destination, naming_failures
 from dgl_slr.cli.options import SPELLING_OPTIONS, Reading
 from dgl_slr.graph.network import Network
-from dgl_slr.io import attributes, write
+from dgl_slr.io import write
+from dgl_slr.io.features import read as feature_files
 
 # Standard output gets a table only once it is complete. Up to this size it waits in memory, and past it on disk.
 _SPOOL_BYTES = 2**26
@@ -49,7 +50,7 @@ def read_features(path: Path | None, reading: Reading, network: Network) -> pd.D
     if path is None:
         return None
     spelling = {name: reading[name] for name in SPELLING_OPTIONS if name in reading}
-    return attributes.read_features(path, nodes=network, **spelling)
+    return feature_files.read_features(path, nodes=network, **spelling)
 
 
 def check_table_output(output: Path | None, *, inputs: Iterable[PathLike | None]) -> None:

@@ -71,8 +71,11 @@ def feature_matrix(features: Any, network: Network) -> sp.csr_array:
 class FeatureMap(NamedTuple):
     """The affine map `(x * scale - shift) @ basis`. It is fitted once, so that later graphs are treated alike.
 
-    Counts and indicators, which are mostly zero and never negative, are weighted by inverse document frequency. Other
-    features are standardised.
+    Counts and indicators, which are mostly zero and never negative, are weighted by inverse document frequency. Rows
+    that have the length 1 already, as the profiles of a table do, are only centred. Other features are standardised.
+
+    If some rows are empty, and a column is 1 in all the others, the empty ones stand for nodes without features. The
+    map is fitted without them, and takes them to zero.
 
     Attributes
     ----------
@@ -105,11 +108,27 @@ class FeatureMap(NamedTuple):
         -------
         FeatureMap
         """
+        has_row = np.diff(matrix.indptr) > 0
+        marks = _columns_of_ones(matrix[has_row])
+        if has_row.all() or not len(marks):
+            return cls._fit_to_all(matrix)
+
+        # The shift is carried by the column of ones, so a node without a row stays at zero.
+        scale, shift, basis = cls._fit_to_all(matrix[has_row])
+        mark = marks[-1]
+        basis[mark] = scale[mark] * basis[mark] - shift @ basis
+        scale[mark] = 1
+        return cls(scale=scale, shift=np.zeros_like(shift), basis=basis)
+
+    @classmethod
+    def _fit_to_all(cls, matrix: sp.csr_array) -> FeatureMap:
         from sklearn.utils.extmath import randomized_svd  # It is slow to import, and only needed with features.
 
         num_rows, num_columns = matrix.shape
         holds_counts = matrix.nnz < _MAX_COUNT_DENSITY * num_rows * num_columns and (matrix.data > 0).all()
-        if holds_counts:
+        if _holds_profiles(matrix):
+            scale, shift, scaled = _center(matrix)
+        elif holds_counts:
             scale, shift, scaled = _weigh_counts(matrix)
         else:
             scale, shift, scaled = _standardize(matrix)
@@ -133,6 +152,25 @@ class FeatureMap(NamedTuple):
         # Folding the scale and the shift into the basis keeps the features sparse.
         scaled_basis = self.scale[:, None] * self.basis
         return (matrix @ scaled_basis - self.shift @ self.basis).astype(np.float32)
+
+
+def _columns_of_ones(matrix: sp.csr_array) -> np.ndarray:
+    return np.flatnonzero(np.bincount(matrix.indices[matrix.data == 1]) == matrix.shape[0])
+
+
+def _holds_profiles(matrix: sp.csr_array) -> bool:
+    """Whether each row has the length 1 or 0, beside any column of ones, and they are not just indicators."""
+    squares = matrix.multiply(matrix).sum(axis=1) - len(_columns_of_ones(matrix))
+    has_length = np.isclose(squares, 1) | np.isclose(squares, 0)
+    return bool(has_length.all() and (matrix.data != 1).any())
+
+
+def _center(matrix: sp.csr_array) -> tuple[np.ndarray, np.ndarray, sp.csr_array]:
+    """Return the scale and shift that give each column the mean 0, and the rows before the shift, which are sparse."""
+    scale = np.ones(matrix.shape[1])
+    scale[_columns_of_ones(matrix)] = 0
+    scaled = matrix.multiply(scale).tocsr()
+    return scale, scaled.mean(axis=0), scaled.astype(np.float32)
 
 
 def _weigh_counts(matrix: sp.csr_array) -> tuple[np.ndarray, np.ndarray, sp.csr_array]:

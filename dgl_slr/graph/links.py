@@ -7,95 +7,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from dgl_slr._errors import InputError
-from dgl_slr._kernels import Array, kernel
+from dgl_slr.graph.adjacency import Adjacency
+from dgl_slr.graph.keys import first_edges, key_pairs, pair_keys
 from dgl_slr.graph.kind import LINK_ARRAYS, OCCURRENCE_ARRAYS, PROPERTIES, GraphKind
 from dgl_slr.graph.triples import count_typed_pairs, have_their_types, merged_arrays, with_relation
+
+__all__ = ["MAX_SIZE", "Links", "first_edges", "key_pairs", "pair_keys"]
 
 MAX_SIZE = 10**9  # The kernels number the nodes, and the two ends of every link, in 32 bits.
 _MAX_KEY = 2**63
 # The keywords of `Links` that describe its relations, and stay as they are whichever links are chosen.
 _OF_RELATIONS = ("num_relations", "node_type", "relation_types")
-
-
-def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:
-    """Turn each pair into one integer, so that pairs can be hashed, sorted and compared as numbers.
-
-    Parameters
-    ----------
-    pairs : ndarray [n, 2]
-        Node numbers.
-    num_nodes : int
-        The number of nodes in the graph.
-    directed : bool, default False
-        Whether (u, v) and (v, u) get different keys.
-
-    Returns
-    -------
-    ndarray [n] of int64
-
-    Examples
-    --------
-    >>> pair_keys(np.array([[2, 7], [7, 2]]), num_nodes=10)
-    array([27, 27])
-    >>> pair_keys(np.array([[2, 7], [7, 2]]), num_nodes=10, directed=True)
-    array([27, 72])
-    """
-    first, second = pairs.astype(np.int64, copy=False).T
-    if directed:
-        return first * num_nodes + second
-    return np.minimum(first, second) * num_nodes + np.maximum(first, second)
-
-
-def key_pairs(keys: np.ndarray, num_nodes: int) -> np.ndarray:
-    """Turn the keys of `pair_keys` back into pairs.
-
-    Parameters
-    ----------
-    keys : ndarray [n]
-        The result of `pair_keys`.
-    num_nodes : int
-        The number of nodes in the graph.
-
-    Returns
-    -------
-    ndarray [n, 2]
-        Node numbers. The lower node comes first, unless the keys were directed.
-
-    Examples
-    --------
-    >>> key_pairs(np.array([27]), num_nodes=10)
-    array([[2, 7]])
-    """
-    return np.stack(np.divmod(keys, num_nodes), axis=1)
-
-
-def first_edges(edges: np.ndarray, num_nodes: int) -> np.ndarray:
-    """Choose one edge for each undirected link: the first that joins its two nodes.
-
-    Parameters
-    ----------
-    edges : ndarray [edges, 2]
-        Node numbers, with any loops, repeats and reversed edges.
-    num_nodes : int
-        The number of nodes in the graph.
-
-    Returns
-    -------
-    ndarray [links]
-        Ascending row numbers of `edges`. A loop is never chosen.
-
-    Examples
-    --------
-    >>> first_edges(np.array([[0, 1], [1, 0], [2, 2], [2, 1]]), num_nodes=3)
-    array([0, 3])
-    """
-    is_repeat = pd.Index(pair_keys(edges, num_nodes)).duplicated()
-    joins_two_nodes = edges[:, 0] != edges[:, 1]
-    return np.flatnonzero(joins_two_nodes & ~is_repeat)
 
 
 def _positions_of_runs(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -106,31 +30,7 @@ def _positions_of_runs(lengths: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return np.arange(len(shift)) + shift
 
 
-@kernel
-def _fill_sorted_rows(ends: Array, start: Array, halves: Array, neighbor: Array, link: Array) -> None:
-    """Fill `neighbor` and `link` of the CSR form in linear time, with each node's neighbours in ascending order.
-
-    `ends` is flat, so link i has the *halves* 2i and 2i + 1, and `ends[half]` is the node at a half.
-    `halves` is scratch space of the same length.
-    """
-    # The first counting sort groups the halves by their node.
-    next_free = start.copy()
-    for half in range(len(ends)):
-        node = ends[half]
-        halves[next_free[node]] = half
-        next_free[node] += 1
-
-    # The second appends each node to its neighbours' rows. Nodes come in ascending order, so the rows are sorted.
-    next_free = start.copy()
-    for node in range(len(start) - 1):
-        for half in halves[start[node] : start[node + 1]]:
-            other = ends[half ^ 1]  # The other half of the same link.
-            neighbor[next_free[other]] = node
-            link[next_free[other]] = half >> 1
-            next_free[other] += 1
-
-
-class Links:
+class Links(Adjacency):
     """The links of a graph without loops.
 
     Derived arrays, such as `degree` and `csr`, are built on first use and then kept. Do not change any array in place.
@@ -378,98 +278,6 @@ class Links:
     def num_candidates(self) -> int:
         """The number of pairs for which `is_candidate` holds."""
         return self.num_non_links if self.count is None else self.num_pairs
-
-    @property
-    def num_line_edges(self) -> int:
-        """The number of edges in the line graph, counting both directions."""
-        return int(self.degree @ (self.degree - 1))
-
-    # The undirected structure, in the forms that algorithms need.
-
-    @cached_property
-    def degree(self) -> np.ndarray:
-        """The number of neighbours of each node, as an array [nodes]."""
-        return np.bincount(self.undirected.ends.ravel(), minlength=self.num_nodes)
-
-    @cached_property
-    def csr(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The neighbours of every node, in compressed sparse row form.
-
-        Returns
-        -------
-        start : ndarray [nodes + 1] of int64
-            The row of node u is the slice `start[u] : start[u + 1]` of the other two arrays.
-        neighbor : ndarray [2 * links] of int32
-            Each node's neighbours, in ascending order.
-        link : ndarray [2 * links] of int32
-            The id, in the `undirected` graph, of the link to each of those neighbours.
-
-        Examples
-        --------
-        >>> start, neighbor, link = Links(3, np.array([[1, 2], [0, 1]])).csr
-        >>> row = slice(start[1], start[2])
-        >>> neighbor[row].tolist(), link[row].tolist()
-        ([0, 2], [1, 0])
-        """
-        if self.undirected is not self:
-            return self.undirected.csr
-        start = np.concatenate([[0], self.degree.cumsum()])
-        neighbor = np.empty(self.ends.size, np.int32)
-        link = np.empty(self.ends.size, np.int32)
-        halves = np.empty(self.ends.size, np.int32)
-        _fill_sorted_rows(self.ends.ravel(), start, halves, neighbor, link)
-        return start, neighbor, link
-
-    @property
-    def rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """`start` and `neighbor` of `csr`, for a kernel. `neighbor` is unsigned, which spares a check at each index."""
-        start, neighbor, _ = self.csr
-        return start, neighbor.view(np.uint32)
-
-    @cached_property
-    def matrix(self) -> sp.csr_array:
-        """The symmetric 0/1 adjacency matrix [nodes, nodes], in float32."""
-        start, neighbor, _ = self.csr
-        ones = np.ones(len(neighbor), np.float32)
-        return sp.csr_array((ones, neighbor, start.astype(np.int32)), shape=(self.num_nodes, self.num_nodes))
-
-    @cached_property
-    def component(self) -> np.ndarray:
-        """The number of each node's connected component, as an array [nodes]."""
-        # The strong components of a symmetric matrix are its components, and finding them needs no transpose.
-        _, component = connected_components(self.matrix, connection="strong")
-        return component
-
-    def to_igraph(self) -> Any:
-        """Return the undirected graph as an `igraph.Graph` with the same node numbers."""
-        import igraph  # It is slow to import, and seldom needed.
-
-        return igraph.Graph(self.num_nodes, self.undirected.ends)
-
-    def random_neighbors(self, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Take one step of a random walk from each of some nodes.
-
-        Parameters
-        ----------
-        nodes : ndarray [n]
-            Node numbers. Each of these nodes must have a link.
-        rng : numpy.random.Generator
-            The source of the draws.
-
-        Returns
-        -------
-        ndarray [n]
-            A uniformly drawn neighbour of each node.
-
-        Examples
-        --------
-        >>> path = Links(3, np.array([[0, 1], [1, 2]]))
-        >>> path.random_neighbors(np.array([0, 2]), np.random.default_rng(0)).tolist()
-        [1, 1]
-        """
-        start, neighbor, _ = self.csr
-        position_in_row = rng.integers(self.degree[nodes])
-        return neighbor[start[nodes] + position_in_row]
 
     # Questions about pairs of node numbers.
 

@@ -26,11 +26,14 @@ from dgl_slr.io.summary import (
     summary_line,
     unused_phrases,
 )
-from dgl_slr.io.times import times
+from dgl_slr.io.times import puts_day_first, times
 
 
 class Options(NamedTuple):
-    """What to make of the edges. Each attribute is the option of that name in `read_graph`."""
+    """What to make of the edges. Each attribute but `like` is the option of that name in `read_graph`.
+
+    `like` is a graph that these edges belong with. Its columns and its ids are evidence on how to read a table.
+    """
 
     weight: Column | bool | None = None
     time: Column | bool | None = None
@@ -40,6 +43,7 @@ class Options(NamedTuple):
     dayfirst: bool | None = None
     relation: Column | bool | None = None
     repeats: bool | None = None
+    like: Network | None = None
 
     @property
     def names_relations(self) -> bool:
@@ -166,6 +170,14 @@ def build(edges: Edges, options: Options) -> Network:
     network = Network(merged.links, sided.labels, relations=rows.relation_names, node_types=node_types)
     network.changes = changes + hint_at_directions(edges, used, network, options)
     names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
+    _note_how_it_was_read(network, edges, rows, used, options)
+    network.summary = summary_line(network, edges, names)
+    return network
+
+
+def _note_how_it_was_read(network: Network, edges: Edges, rows: _Rows, used: dict[str, int], options: Options) -> None:
+    """Give a network what it takes to read more links in the same way."""
+    names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
     network.columns = {role: name if isinstance(name, str) else used[role] for role, name in names.items()}
     if options.weight is False:
         network.columns["weight"] = False
@@ -173,8 +185,14 @@ def build(edges: Edges, options: Options) -> Network:
         network.columns["relation"] = False
     if rows.has_signs:
         network.columns["relation"] = relations.SIGN
-    network.summary = summary_line(network, edges, names)
-    return network
+    end_names = tuple(edges.table.columns[at] for at in edges.columns or ())
+    if all(isinstance(name, str) for name in end_names) and len(set(end_names)) == 2:
+        network.end_columns = end_names
+    dayfirst = options.dayfirst
+    if dayfirst is None and rows.time is not None:
+        dayfirst = puts_day_first(rows.table.iloc[:, used["time"]], rows.time)
+    spelling = {"decimal": options.decimal, "dayfirst": dayfirst}
+    network.spelling = {option: value for option, value in spelling.items() if value is not None}
 
 
 def _with_declared_defaults(edges: Edges, options: Options) -> Options:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from dgl_slr.graph.network import Network
 from dgl_slr.io import formats
 from dgl_slr.io.build import Edges, Options, build
 from dgl_slr.io.columns import NUMBER, Column
+from dgl_slr.io.features.rows import names_in
 from dgl_slr.io.objects import arrays, matrices, records, tables, typed
 from dgl_slr.io.summary import lookalike_phrases, plain_spellings
 from dgl_slr.io.text.rows import matches
@@ -99,6 +101,10 @@ def read_graph(
     """
     options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation, repeats)
     layout = formats.Layout(source, target, header, sep, sheet, encoding)
+    return _read(path, format, layout, options)
+
+
+def _read(path: PathLike, format: str | None, layout: formats.Layout, options: Options) -> Network:
     with formats.naming(path):
         edges = formats.read_edges(path, format, layout, options)
         edges.notes += _notes_on_lookalikes(edges.labels)
@@ -116,6 +122,7 @@ def as_network(
     bipartite: bool | None = None,
     decimal: str | None = None,
     dayfirst: bool | None = None,
+    names: pd.Series | dict[Any, str] | None = None,
 ) -> Network:
     """Take a graph in any accepted form, with a notice of anything that was merged, dropped or left unused.
 
@@ -131,11 +138,13 @@ def as_network(
         with several edge types is directed: those are its relations, and it keeps its node types.
     decimal, dayfirst
         As in `read_graph`, for weights and times that are given as text.
+    names : Series or dict, optional
+        Display names by id, such as `films["title"]`. Tables, explanations and pictures then show them.
 
     Returns
     -------
     Network
-        `data` itself, if it is one.
+        `data` itself, if it is one and gets no names.
 
     Examples
     --------
@@ -147,12 +156,39 @@ def as_network(
     Network(4 nodes and 3 directed links)
     """
     options = Options(weight, time, directed, bipartite, decimal, dayfirst, relation, repeats)
+    network = _converted(data, options)
+    if names is not None:
+        network = copy(network)
+        network.names = network.names | names_in(names, network)
+    return network
+
+
+def as_network_like(data: Any, like: Network, **reading: Any) -> Network:
+    """Read a graph with the options and from the columns of another, except where `reading` says otherwise.
+
+    `reading` holds options of `read_graph`. A `Network` is returned as it is.
+
+    Examples
+    --------
+    >>> like = as_network(pd.DataFrame({"a": [1], "b": [2], "day": [1]}), time="day")
+    >>> as_network_like(pd.DataFrame({"day": [2], "a": [2], "b": [3]}), like)
+    Network(2 nodes and 1 timed link)
+    """
+    if isinstance(data, Network):
+        return data
+    layout = formats.Layout(**{name: reading.pop(name) for name in formats.Layout._fields if name in reading})
+    format = reading.pop("format", None)
+    options = Options(**like.options | reading, like=like)
+    return _read(data, format, layout, options) if isinstance(data, (str, os.PathLike)) else _converted(data, options)
+
+
+def _converted(data: Any, options: Options) -> Network:
     if isinstance(data, Network):
         if any(getattr(options, name) and not has for name, has in data.links.kind.options.items()):
             raise InputError("a Network's kind is settled when it is made; pass these options with its source")
         return data
     if isinstance(data, (str, os.PathLike)):
-        return read_graph(data, **options._asdict())
+        return _read(data, None, formats.Layout(), options)
     return _announced(build(_edges_of(data, options), options))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, user_path
-from dgl_slr.graph.network import SIDES, Network
+from dgl_slr.graph.network import Network
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream
@@ -55,18 +55,13 @@ def read_pairs(
     >>> [block.to_numpy().tolist() for block in read_pairs("pairs.csv", network, formats.Layout())]
     [[['cy', 'ann']]]
     """
-
-    def is_id(cell: str) -> bool:
-        parts = np.arange(max(len(network.node_types), len(SIDES)))
-        return network.find_nodes([cell] * len(parts), side=parts).max() >= 0
-
     common_relation = None if relation is None else relation_numbers(network, relation)
     if relation is None and len(network.relations) == 1:
         common_relation = np.zeros(1, np.int64)
     columns = None
     with formats.naming(path):
         is_folder = user_path(path).is_dir()
-        tables = [parquet.read_folder(user_path(path))] if is_folder else stream.tables(path, layout, is_id)
+        tables = [parquet.read_folder(user_path(path))] if is_folder else stream.tables(path, layout, network.has_id)
         for table in tables:
             if table.empty:
                 continue

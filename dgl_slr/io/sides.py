@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.links import pair_keys
-from dgl_slr.graph.network import side_labels
+from dgl_slr.graph.nodes import Nodes, side_labels
 from dgl_slr.io.columns import words
 from dgl_slr.io.names import node_type, opposed_columns
 
@@ -106,6 +107,17 @@ def with_sides(edges: Edges, options: Options) -> Sided:
     return Sided(ends, labels, np.arange(len(labels)) >= num_first, note)
 
 
+def numbers_sides_apart(nodes: Nodes) -> bool:
+    """Whether each side of a graph has ids of its own, so that user 1 is not film 1 even if no id is on both yet."""
+    return nodes.reuses_ids or bool(nodes.side_names) or _are_two_types(nodes.end_columns)
+
+
+def _are_two_types(names: Sequence[object]) -> bool:
+    """Two nouns are not enough, as employee and manager show."""
+    types = {node_type(name) for name in names}
+    return len(types) == 2 and None not in types
+
+
 def _as_declared(edges: Edges, side: np.ndarray, is_asked: bool) -> Sided:
     ends = edges.ends
     inside = np.flatnonzero(side[ends[:, 0]] == side[ends[:, 1]])
@@ -124,10 +136,9 @@ def _column_names(edges: Edges) -> list[object]:
 
 
 def _named_types(edges: Edges) -> str | None:
-    """The reason, if the header names two types of node. Two nouns are not enough, as employee and manager show."""
+    """The reason, if the header names two types of node."""
     names = _column_names(edges)
-    types = {node_type(name) for name in names}
-    if len(types) < 2 or None in types:
+    if not _are_two_types(names):
         return None
     return f"{names[0]!r} and {names[1]!r} name two types of node"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 
 import numpy as np
@@ -15,6 +16,7 @@ _MAX_CHARS = 100  # No date is longer, and the parser is slow on long text.
 _MANY_DATES = 100_000  # Past this many, the first date's format is taken for all, which is far faster.
 _MONTH_AND_YEAR = r"(0?[1-9]|1[0-2])[./-](19|20)\d\d"
 _DATE = r"\d[./:-]\d+[./:-]\d|\d[/:-]\d|[^\W\d_]{3}"
+_TWO_NUMBERS = r"^(\d{1,2})[./-](\d{1,2})[./-]\d"  # A day and a month, in either order.
 _GEPHI_TIMES = r"^<[\[(]([^,;\])]+).*"  # As in `<[2004.0, 2009.0]>`, of which the first counts.
 
 
@@ -59,6 +61,26 @@ def times(cells: pd.Series, decimal: str | None = None, dayfirst: bool | None = 
     return complete[0]
 
 
+def puts_day_first(cells: pd.Series, seconds: np.ndarray) -> bool | None:
+    """Whether dates such as 01/02/2020 were read with the day first, or None if the column does not show it.
+
+    Examples
+    --------
+    >>> cells = pd.Series(["31/01/1970"])
+    >>> puts_day_first(cells, times(cells))
+    True
+    """
+    if cells.dtype.kind in "Mfiub" or not len(cells) or not re.match(_TWO_NUMBERS, str(cells.iloc[0])):
+        return None
+    first_rows = np.flatnonzero(~cells.duplicated())
+    parts = cells.iloc[first_rows].astype(str).str.extract(_TWO_NUMBERS).to_numpy(float)
+    dates = pd.to_datetime(seconds[first_rows], unit="s")
+    day_and_month = np.column_stack([dates.day, dates.month])
+    num_day_first = (parts == day_and_month).all(axis=1).sum()
+    num_month_first = (parts == day_and_month[:, ::-1]).all(axis=1).sum()
+    return None if num_day_first == num_month_first else bool(num_day_first > num_month_first)
+
+
 def _readings(cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> list[np.ndarray]:
     """Each way to read the column, with NaN where a cell does not fit it."""
     if cells.dtype.kind == "M":
@@ -82,7 +104,7 @@ def _dates(texts: pd.Series, dayfirst: bool | None) -> list[np.ndarray]:
     """The dates in each order of day, month and year that they could be meant in."""
     if texts.str.match(r"\d{4}-").mean() > 0.5:
         return [_parsed(texts, "ISO8601")]
-    parts = texts.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d").astype(float)
+    parts = texts.str.extract(_TWO_NUMBERS).astype(float)
     if parts[0].isna().all():
         date_format = guess_datetime_format(texts.iloc[0]) if len(texts) > _MANY_DATES else None
         return [_parsed(texts, date_format or "mixed")]

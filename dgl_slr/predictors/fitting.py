@@ -11,8 +11,9 @@ from dgl_slr._errors import InputError, notice, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.network import Network
 from dgl_slr.io.convert import as_network
-from dgl_slr.predictors import inputs
+from dgl_slr.predictors import inputs, node_features
 from dgl_slr.predictors.checkpoint import Checkpoint, fingerprint
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.inputs import Data
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
 
 
-def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathLike | None) -> None:
+def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathLike | None, names: Any = None) -> None:
     """Fit `model` on what the user gave. The arguments are those of `Predictor.fit`."""
     if checkpoint is not None and not model.resumes:
         raise InputError(f"{model.name} cannot resume from a checkpoint; fit it without one")
@@ -30,11 +31,9 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
     model._torch_device()
     network = as_network(graph)
     _require_something_to_learn(network.links)
-    _notice_unused_inputs(model, network.links, features)
+    _notice_unused_inputs(model, network.links, features if names is None else None)
 
-    fitted = Fitted(network, Data(network.links), validation_links=network.links.tuples[:0])
-    if features is not None and model.uses_features:
-        fitted.data.features, fitted.feature_schema = inputs.fitted_features(features, network)
+    fitted = _record_of(network, features, names, uses_features=model.uses_features)
     validation = None if val is None else inputs.held_out(network, val)
     if validation is not None:
         fitted.validation_links = validation.pos
@@ -47,6 +46,25 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
         _learn_on_a_copy(model, fitted, validation)
     else:
         _learn(model, fitted, validation)
+
+
+def _record_of(linked: Network, features: Any, names: Any, *, uses_features: bool) -> Fitted:
+    """The record of a fit, with its graph, features and display names."""
+    is_column = isinstance(names, (str, int))
+    if uses_features or is_column:
+        features = node_features.with_rows_found(features, linked)
+    new_names = {} if names is None else node_features.display_names(names, features, linked)
+
+    network = linked
+    data = Data(linked.links)
+    schema = None
+    if features is not None and uses_features:
+        (network, matrix), schema = node_features.first_features(features, linked)
+        data = Data(network.links, matrix, num_unlinked=network.num_nodes - linked.num_nodes)
+    fitted = Fitted.of(linked, network, data, names=linked.names | new_names)
+    fitted.feature_schema = schema
+    fitted.name_column = names if is_column else None
+    return fitted
 
 
 def _require_something_to_learn(links: Links) -> None:
@@ -67,7 +85,7 @@ def _notice_unused_inputs(model: Predictor, links: Links, features: Any) -> None
 
 def _reads(model: Predictor, links: Links, noun: str) -> bool:
     """Whether a method reads this property of the links. One that reads relations reads their directions too."""
-    if noun in getattr(model, "ignores", ()):
+    if noun in model.ignores:
         return False
     if noun == "relations":
         return model.uses_relations

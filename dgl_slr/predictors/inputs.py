@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from dgl_slr._errors import InputError, counted
-from dgl_slr.encodings.features import feature_matrix
+from dgl_slr._errors import InputError
 from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.kind import NODE_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network, id_index
 from dgl_slr.graph.triple_ids import link_numbers
-from dgl_slr.io import attributes
+from dgl_slr.io.features.schema import Schema
 from dgl_slr.predictors import storage
+from dgl_slr.predictors.node_features import first_features
 
-_TABLE_TYPES = (pd.DataFrame, str, os.PathLike)  # Features with named columns, and rows that are found by id.
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
@@ -37,6 +37,8 @@ class Data:
     fitted_rows : ndarray [nodes], optional
         For a method that `learns_nodes`, on another graph than the fitted one: each node's number in the fitted
         graph, or -1 for a new node.
+    num_unlinked : int, default 0
+        How many of the last nodes only a table of features names. A fit never sees those; see `unlinked.py`.
 
     Examples
     --------
@@ -48,6 +50,28 @@ class Data:
     links: Links
     features: sp.csr_array | None = None
     fitted_rows: np.ndarray | None = None
+    num_unlinked: int = 0
+
+    @property
+    def linked(self) -> Data:
+        """The same without the unlinked nodes."""
+        return self._linked if self.num_unlinked else self
+
+    @cached_property
+    def _linked(self) -> Data:
+        size = self.links.num_nodes - self.num_unlinked
+        of_nodes = {name: array[:size] for name, array in self.links.arrays().items() if name in NODE_ARRAYS}
+        return Data(
+            self.links.replace(num_nodes=size, **of_nodes),
+            None if self.features is None else self.features[:size],
+            None if self.fitted_rows is None else self.fitted_rows[:size],
+        )
+
+    def beside(self, linked: Data) -> Data:
+        """A copy whose `linked` is this very object, which must equal it. Work that is kept for that is then shared."""
+        data = replace(self)
+        data._linked = linked
+        return data
 
     def arrays(self) -> storage.Arrays:
         """The links and features, for a file."""
@@ -75,6 +99,8 @@ class Data:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Data) or self.links.num_nodes != other.links.num_nodes:
             return False
+        if self.num_unlinked != other.num_unlinked:
+            return False
         mine = self.arrays() | {"fitted_rows": self.fitted_rows}
         theirs = other.arrays() | {"fitted_rows": other.fitted_rows}
         return mine.keys() == theirs.keys() and all(np.array_equal(mine[name], theirs[name]) for name in mine)  # type: ignore[arg-type]
@@ -97,49 +123,10 @@ def _check_occurrences(links: Links) -> None:
         raise ValueError("the occurrences do not fit the links")
 
 
-def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, attributes.Schema | None]:
-    """The features given to `fit` as a matrix [nodes, d], and for a table the schema by which it became that."""
-    if not isinstance(features, _TABLE_TYPES):
-        return feature_matrix(_joined_over_types(features, network), network), None
-    table = _table_by_node(features, network)
-    schema = attributes.learn_schema(table)
-    return feature_matrix(attributes.encode(table, schema), network), schema
-
-
-def later_features(features: Any, network: Network, schema: attributes.Schema | None, width: int) -> sp.csr_array:
-    """Features for a fitted model as a matrix [nodes, width], treated as those of its fit were."""
-    if isinstance(features, _TABLE_TYPES):
-        table = _table_by_node(features, network)
-        features = table.to_numpy() if schema is None else attributes.encode(table, schema)
-    matrix = feature_matrix(_joined_over_types(features, network), network)
-    if matrix.shape[1] != width:
-        raise InputError(f"features have {counted(matrix.shape[1], 'column')}, but had {width} in fit")
-    return matrix
-
-
-def _joined_over_types(features: Any, network: Network) -> Any:
-    """One matrix for a dict of them by node type, as DGL's `ndata` gives. Each type has columns of its own."""
-    if not isinstance(features, Mapping) or not network.has_typed_labels:
-        return features
-    unknown = [name for name in features if name not in network.node_types]
-    if unknown or not features:
-        raise InputError(f"features must be keyed by the node types {list(network.node_types)}, got {list(features)}")
-    parts = []
-    for node_type, name in enumerate(network.node_types):
-        if name in features:
-            nodes = np.flatnonzero(network.links.node_type == node_type)
-            of_type = Network(Links(len(nodes), np.empty((0, 2), np.int64)), network.ids[nodes])
-            placement = sp.csr_array(
-                (np.ones(len(nodes)), (nodes, np.arange(len(nodes)))), (network.num_nodes, len(nodes))
-            )
-            parts.append(placement @ feature_matrix(features[name], of_type))
-    return sp.hstack(parts, format="csr")
-
-
-def _table_by_node(features: Any, network: Network) -> pd.DataFrame:
-    if not isinstance(features, pd.DataFrame):
-        features = attributes.read_features(features, nodes=network)
-    return attributes.by_node(features, network)
+def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, Schema | None]:
+    """The features of a graph's own nodes as a matrix [nodes, d], and the schema of a table."""
+    found, schema = first_features(features, network)
+    return found.matrix[: network.num_nodes], schema
 
 
 def distinct_nodes(network: Network, ids: Any, both_sides: bool = False, side: int = 0) -> np.ndarray:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dgl_slr import _ranks as ranks
-from dgl_slr._errors import one_of
+from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike
+from dgl_slr.graph.growth import with_nodes
 from dgl_slr.graph.network import Network
 from dgl_slr.predictors import migrations, storage
 from dgl_slr.predictors.curve import Calibration
@@ -49,6 +51,11 @@ def save_model(model: Predictor, path: PathLike) -> None:
         "labels": storage.labels_to_json(fitted.network.labels),
         "feature_columns": fitted.feature_schema,
         "link_columns": fitted.network.columns,
+        "end_columns": fitted.network.end_columns,
+        "spelling": fitted.network.spelling,
+        "trained_size": fitted.trained_size,
+        "names": [[*key, name] for key, name in fitted.network.names.items()],
+        "name_column": fitted.name_column,
     }
     if fitted.network.side_names:
         description["side_names"] = list(fitted.network.side_names)
@@ -57,7 +64,11 @@ def save_model(model: Predictor, path: PathLike) -> None:
         description["node_types"] = list(fitted.network.node_types)
     if user_class_name(type(model)) is not None:
         description["class"] = user_class_name(type(model))
-    arrays = fitted.data.arrays()
+    network, whole = fitted.whole
+    arrays = Data(fitted.data.links, whole.features).arrays()
+    if whole.num_unlinked:
+        description["unlinked"] = storage.labels_to_json(network.ids[-whole.num_unlinked :])
+        arrays["unlinked_parts"] = network.part[-whole.num_unlinked :]
     arrays["val"] = fitted.validation_links
     arrays |= storage.prefixed("state", state_arrays)
     if fitted.calibration is not None:
@@ -88,21 +99,47 @@ def open_model(file: storage.ModelFile, method: type[Predictor], *, device: str,
 
 
 def _read_fitted(file: storage.ModelFile) -> Fitted:
-    labels = storage.labels_from_json(file.description["labels"])
-    if "side_names" in file.description:
-        labels.name = tuple(file.description["side_names"])
+    description = file.description
+    labels = storage.labels_from_json(description["labels"])
+    if "side_names" in description:
+        labels.name = tuple(description["side_names"])
     data = Data.from_arrays(len(labels), file.arrays)
-    relations = storage.labels_from_json(file.description.get("relations", 0))
-    network = Network(data.links, labels, relations=relations, node_types=tuple(file.description.get("node_types", ())))
-    network.columns = file.description["link_columns"]
+    relations = storage.labels_from_json(description.get("relations", 0))
+    linked = Network(data.links, labels, relations=relations, node_types=tuple(description.get("node_types", ())))
+    linked.columns = description["link_columns"]
+    linked.end_columns = tuple(description.get("end_columns", ()))
+    linked.spelling = description.get("spelling", {})
+
+    network = linked
+    if "unlinked" in description:
+        unlinked_ids = storage.labels_from_json(description["unlinked"])
+        network = with_nodes(linked, unlinked_ids, file.arrays["unlinked_parts"])
+        data = Data(network.links, data.features, num_unlinked=len(unlinked_ids))
+    if data.features is not None and data.features.shape[0] != network.num_nodes:
+        raise ValueError("the features do not fit the nodes")
+    names = {(part, text): name for part, text, name in description.get("names", [])}
+    fitted = Fitted.of(linked, network, data, names=names, trained_size=tuple(description.get("trained_size", ())))
+    fitted.name_column = description.get("name_column")
+    fitted.feature_schema = description["feature_columns"]
+    fitted.validation_links = file.arrays["val"]
     curve = storage.section(file.arrays, "calibration")
-    return Fitted(
-        network,
-        data,
-        feature_schema=file.description["feature_columns"],
-        validation_links=file.arrays["val"],
-        calibration=Calibration(**curve) if curve else None,
-    )
+    fitted.calibration = Calibration(**curve) if curve else None
+    return fitted
+
+
+def _check_savable(model: Predictor) -> None:
+    """Refuse a user's method that a file would not bring back as it is."""
+    for name, value in saved_settings(model).items():
+        try:
+            json.dumps(value)
+        except TypeError:
+            raise InputError(f"cannot save {name}={value!r}: settings must be numbers, text or lists") from None
+    class_name = user_class_name(type(model))
+    if class_name is None or model._has_state():
+        return
+    learned = sorted(vars(model).keys() - vars(type(model)(**model.settings)).keys() - {"_fitted"})
+    if learned:
+        raise InputError(f"{class_name} learns {learned}, which a file would lose. Write _state and _restore")
 
 
 def _split_state(state: storage.State) -> tuple[storage.Arrays, dict[str, Any]]:

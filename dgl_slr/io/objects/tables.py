@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.network import id_index
+from dgl_slr.graph.nodes import id_index
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns
@@ -22,6 +22,9 @@ def from_table(
     """The edges of a table. `source` and `target` name its endpoint columns, which are otherwise found."""
     if table.empty:
         raise InputError("the table is empty: it has no links")
+    known_ends = options.like.end_columns if options.like else ()
+    if source is None and target is None and known_ends and set(known_ends) <= set(table.columns):
+        source, target = known_ends
     if source is None and not options.names_relations and _is_adjacency(table):
         return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
     taken = options.value_columns(table)

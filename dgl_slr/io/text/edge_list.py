@@ -62,7 +62,17 @@ def edges_of_cells(
     wanted = [
         name for name in (source, target, options.weight, options.time, options.relation) if isinstance(name, str)
     ]
-    reader = TableReader(cells, header, wanted)
+    if source is None and options.like and options.like.end_columns and header is not False:
+        top = cells.rows[:MAX_TITLE_ROWS]
+        if any(set(options.like.end_columns) <= set(top.row(row)) for row in range(len(top))):
+            source, target = options.like.end_columns
+            wanted += [source, target]
+    try:
+        reader = TableReader(cells, header, wanted)
+    except InputError:
+        if options.like is None:
+            raise
+        reader = TableReader(cells, header, wanted, options.like.has_id)  # A few rows leave open what its ids settle.
     rows = reader.data_rows(cells.rows)
     if not len(rows):
         raise InputError("the file is empty: it has no links")

@@ -5,7 +5,8 @@ import pytest
 from helpers import karate
 
 import dgl_slr as slr
-from dgl_slr.io import attributes
+from dgl_slr.io.features.rows import node_rows
+from dgl_slr.io.features.schema import encode, learn_schema
 
 CLEAN = "id,age,team\n007,1.5,red\n7,,blue\nNA,3,\n"
 
@@ -47,10 +48,10 @@ def test_a_broken_table(write, text, message):
 def test_numbers_categories_and_gaps_are_encoded_as_at_the_fit():
     table = pd.DataFrame({"age": [1, None, 3, 5], "team": ["Red", "red ", None, "solo"], "name": list("abcd")})
     with pytest.warns(slr.Notice, match=r"Did not use the features \['name'\]"):
-        schema = attributes.learn_schema(table)
-    assert attributes.encode(table, schema).toarray().tolist() == [[1, 0, 1], [3, 1, 1], [3, 0, 0], [5, 0, 0]]
+        schema = learn_schema(table)
+    assert encode(table, schema).toarray().tolist() == [[1, 0, 1], [3, 1, 1], [3, 0, 0], [5, 0, 0]]
     later = pd.DataFrame({"team": ["new"], "name": ["z"], "age": [None]})
-    assert attributes.encode(later, schema).toarray().tolist() == [[3, 1, 0]]
+    assert encode(later, schema).toarray().tolist() == [[3, 1, 0]]
 
 
 def test_a_file_of_categories_helps_and_its_scheme_is_saved(write, tmp_path):
@@ -60,8 +61,7 @@ def test_a_file_of_categories_helps_and_its_scheme_is_saved(write, tmp_path):
         slr.SLR(steps=40, views=10).fit(split.train, path).save(tmp_path / "m.slr")
     model = slr.load(tmp_path / "m.slr")
     assert slr.evaluate(model, split)["auc"] > 0.95
-    with pytest.warns(slr.Notice):
-        assert np.allclose(model.predict(split.test.pos, features=path), model.predict(split.test.pos), atol=1e-5)
+    assert np.allclose(model.predict(split.test.pos, features=path), model.predict(split.test.pos), atol=1e-5)
 
 
 def test_keys_that_are_not_the_ids():
@@ -71,8 +71,9 @@ def test_keys_that_are_not_the_ids():
 
 def test_a_column_of_ids_beats_row_numbers(write):
     network = slr.as_network([(1, 2), (2, 3)])
-    table = attributes.by_node(pd.DataFrame({"id": [3, 2, 1], "age": [30, 20, 10]}), network)
-    assert table.to_dict("list") == {"age": [10, 20, 30]}
+    rows = node_rows(pd.DataFrame({"id": [3, 2, 1], "age": [30, 20, 10]}), network)
+    assert rows.node.tolist() == [2, 1, 0]
+    assert rows.table.columns.tolist() == ["age"]
     gephi = slr.read_features(write("Id,Label,age\n7,1,10\n8,2,20\n"), nodes=network)
     assert gephi.to_dict() == {"age": {"1": 10, "2": 20}}
 
