@@ -28,7 +28,7 @@ def _installation_facts() -> dict[str, object]:
 
     from dgl_slr._dgl import import_dgl
     from dgl_slr.comparison.provenance import library_versions
-    from dgl_slr.methods import METHODS
+    from dgl_slr.methods.registry import method_names
 
     if find_spec("dgl"):
         import_dgl()  # A DGL that is installed but broken is reported as an error.
@@ -39,7 +39,7 @@ def _installation_facts() -> dict[str, object]:
         "python": platform.python_version(),
         **library_versions(),
         "devices": ", ".join(devices),
-        "methods": ", ".join(METHODS),
+        "methods": ", ".join(method_names()),
         "data sets": ", ".join(slr.datasets.NAMES),
     }
 

@@ -31,7 +31,9 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
     model._torch_device()
     network = as_network(graph)
     _require_something_to_learn(network.links)
-    _notice_unused_inputs(model, network.links, features if names is None else None)
+    # What a method reads may follow from its earlier fit, so a new one is asked.
+    fresh = type(model)(**model.settings) if model._has_state() else model
+    _notice_unused_inputs(fresh, network.links, features if names is None else None)
 
     fitted = _record_of(network, features, names, uses_features=model.uses_features)
     validation = None if val is None else inputs.held_out(network, val)
