@@ -176,7 +176,7 @@ class AutoEncoder(Module):
 class NCNNet(Module):
     """Neural Common Neighbor (Wang et al., 2024): a GCN, read at a pair's ends and summed over its common neighbours.
 
-    Nodes start from their degree, which scores better than the published constant.
+    Nodes start from their degree, which scores better than a constant input.
 
     Parameters
     ----------

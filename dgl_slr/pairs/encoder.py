@@ -15,13 +15,12 @@ from dgl_slr._errors import InputError
 from dgl_slr._kernels import blocks, in_threads
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.paths import PAIR_COST, cut_into_chunks, group_pairs
+from dgl_slr.graph.paths import cut_into_chunks, group_pairs
 from dgl_slr.pairs.blocks import BLOCKS, blocks_for
-from dgl_slr.pairs.prepared import Pairs, PreparedGraph
+from dgl_slr.pairs.prepared import Pairs, PreparedGraph, device_chunks
 from dgl_slr.pairs.settings import EncodingSettings
 
 _LINKS_AT_ONCE = 2**15
-_DEVICE_CHUNK_COST = 2**24  # In the units of `cut_into_chunks`. It takes a few gigabytes at most.
 
 
 class InputNames(NamedTuple):
@@ -199,13 +198,7 @@ class PairEncoder:
             grouped, rows = group_pairs(self.links.checked_pairs(pairs), turn=not self.links.directed)
             chunks = [torch.from_numpy(grouped[part]) for part in cut_into_chunks(self.links, grouped, size)]
             return chunks or [torch.from_numpy(grouped)], torch.from_numpy(rows)
-        ends = self._checked_on_device(pairs)
-        if len(ends) * (self.graph.adjacency.longest + PAIR_COST) <= _DEVICE_CHUNK_COST:
-            return [ends], None
-        total_costs = (self.graph.adjacency.length[ends].amin(dim=1) + PAIR_COST).cumsum(0)
-        limits = torch.arange(1, int(total_costs[-1]) // _DEVICE_CHUNK_COST + 1, device=self.device)
-        cuts = torch.searchsorted(total_costs, limits * _DEVICE_CHUNK_COST).tolist() if len(limits) else []
-        return list(ends.tensor_split(cuts)), None
+        return device_chunks(self._checked_on_device(pairs), self.graph.adjacency.length), None
 
     def _checked_on_device(self, pairs: Any) -> Tensor:
         is_index = isinstance(pairs, Tensor) and pairs.dtype in (torch.int32, torch.int64)

@@ -11,11 +11,14 @@ import torch
 from torch import Tensor
 
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.paths import PAIR_COST
 from dgl_slr.pairs import primitives
 from dgl_slr.pairs.primitives.rows import SparseRows
 from dgl_slr.pairs.settings import EncodingSettings
 
 T = TypeVar("T")
+
+_DEVICE_CHUNK_COST = 2**24  # In the units of `cut_into_chunks`. It takes a few gigabytes at most.
 
 
 class PreparedGraph:
@@ -96,6 +99,16 @@ class PreparedGraph:
     def sparse_rows(self, start: np.ndarray, column: np.ndarray, is_sorted: bool = False) -> SparseRows:
         """CSR arrays on the device. Their columns are nodes."""
         return SparseRows(self.tensor(start), self.tensor(column.view(np.int32)), self.links.num_nodes, is_sorted)
+
+
+def device_chunks(ends: Tensor, degree: Tensor) -> list[Tensor]:
+    """Cut pairs [n, 2] on a device into runs whose memory is bounded. `degree` [nodes] holds integers."""
+    costs = degree[ends].amin(dim=1) + PAIR_COST
+    num_cuts = int(costs.sum()) // _DEVICE_CHUNK_COST
+    if not num_cuts:
+        return [ends]
+    limits = torch.arange(1, num_cuts + 1, device=ends.device) * _DEVICE_CHUNK_COST
+    return list(ends.tensor_split(torch.searchsorted(costs.cumsum(0), limits).tolist()))
 
 
 class Triangles(NamedTuple):

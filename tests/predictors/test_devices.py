@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import karate, links_of
+from numba.core.registry import CPUDispatcher
 from pretended_device import PRETENDED, pretended_device
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
@@ -42,7 +43,7 @@ def logits(model, links, feat):
 
 
 @pytest.mark.parametrize("with_features", [False, True])
-@pytest.mark.parametrize("method", [method for method in NEURAL if not method.startswith(("slr:", "ncn:"))])
+@pytest.mark.parametrize("method", [method for method in NEURAL if not method.startswith(("slr:", "ncn:", "buddy:"))])
 def test_tensors_stay_on_the_device(method, with_features, monkeypatch):
     model = parse_method(method.replace("=60", "=2").replace("=40", "=2").replace("=30", "=2"), device="cpu")
     model.fit(karate(), np.eye(34) if with_features and model.uses_features else None).net.to("meta")
@@ -61,6 +62,7 @@ def test_tensors_stay_on_the_device(method, with_features, monkeypatch):
         ("slr:steps=3:views=2", {"directed": True, "weight": True, "time": True}),
         ("slr:steps=3:views=2:pretrained=false", {}),
         ("ncn:steps=3", {}),
+        ("buddy:steps=3", {}),
     ],
 )
 def test_methods_that_encode_pairs_on_the_device_score_as_on_the_cpu(method, options, monkeypatch):
@@ -76,6 +78,34 @@ def test_methods_that_encode_pairs_on_the_device_score_as_on_the_cpu(method, opt
         assert np.allclose(model.predict(pairs), expected, atol=0.02)
         assert len(model.recommend(k=3)) == 3
         assert model.explain(*pairs[0], k=1).score == pytest.approx(expected[0], abs=0.02)
+
+
+class Transfers(TorchFunctionMode):
+    """Notes the size of each tensor that goes to the pretended device or comes back."""
+
+    def __init__(self):
+        super().__init__()
+        self.sizes = []
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **kwargs or {})
+        if func.__name__ in ("as_tensor", "cpu"):
+            self.sizes.append(result.numel())
+        return result
+
+
+@pytest.mark.parametrize("method", ["slr:steps=0", "ncn:steps=1:embeddings=false", "buddy:steps=1"])
+def test_only_the_pairs_and_their_scores_pass_between_host_and_device(method, monkeypatch):
+    pairs = np.concatenate([PAIRS, links_of(karate()).ends[:5]])  # A known link's walks are taken anew.
+    with pretended_device(monkeypatch):
+        model = parse_method(method).fit(karate())
+        whole = model.predict(pairs)
+        monkeypatch.setattr(CPUDispatcher, "__call__", lambda kernel, *_: pytest.fail(f"{kernel} ran"), raising=False)
+        monkeypatch.setattr("dgl_slr.pairs.prepared._DEVICE_CHUNK_COST", 1000)
+        with Transfers() as transfers:
+            in_chunks = model.predict(pairs)
+    assert transfers.sizes == [pairs.size, len(pairs)]
+    assert np.allclose(in_chunks, whole, atol=1e-5)
 
 
 def test_a_graph_that_does_not_fit_on_the_device_is_handled_on_the_host(monkeypatch):

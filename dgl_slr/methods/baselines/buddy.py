@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
+from dgl_slr.methods.baselines.on_device import DevicePredictor
 from dgl_slr.methods.baselines.sketches import NUM_COUNTS, Sketches
-from dgl_slr.methods.baselines.trained import Batches, GraphPass, TrainedPredictor
+from dgl_slr.methods.baselines.trained import Batches, GraphPass
 from dgl_slr.nn.single_pass_nets import BUDDYNet
 from dgl_slr.pairs.prepared import PreparedGraph
 
@@ -17,7 +19,7 @@ _MAX_LINKS_PER_STEP = 1024
 _RESOURCE_ALLOCATION_SCALE = 100  # This brings it to the size of the counts, beside which it passes through log(1 + x).
 
 
-class BUDDY(TrainedPredictor[BUDDYNet]):
+class BUDDY(DevicePredictor[BUDDYNet]):
     """An MLP on sketched counts of the nodes near both ends, on resource allocation and on smoothed features.
 
     Unlike the published training, ours sketches the graph without the links that it learns from, which scores
@@ -84,14 +86,16 @@ class BUDDY(TrainedPredictor[BUDDYNet]):
                 yield graph_pass, hidden_links[chosen]
 
     def _pass_over(self, links: Links, feat: Tensor | None, rows: Tensor | None = None) -> GraphPass:
-        sketches = Sketches(links, self.seed)
-        graph = PreparedGraph(links)
+        device = self._torch_device()
+        sketches = Sketches(links, self.seed, device)
+        graph = PreparedGraph(links, device=device)
         neighbor_weight = graph.tensor(_RESOURCE_ALLOCATION_SCALE / np.maximum(links.degree, 1))
-        nodes = None if feat is None else self.net.encode(Incidence(links, self._torch_device()), feat)
+        nodes = None if feat is None else self.net.encode(Incidence(links, device), feat)
 
-        def logits(pairs: np.ndarray) -> Tensor:
-            resource_allocation = graph.pairs(pairs).over_common_neighbors(neighbor_weight).numpy()
-            counts = np.column_stack([sketches.counts(pairs), resource_allocation]).astype(np.float32)
-            return self.net.decode(nodes, self._put(pairs), self._put(counts))
+        def logits(ends: np.ndarray | Tensor) -> Tensor:
+            pairs = graph.pairs(ends)
+            resource_allocation = pairs.over_common_neighbors(neighbor_weight).float()
+            counts = torch.column_stack([sketches.counts(pairs.ends), resource_allocation])
+            return self.net.decode(nodes, pairs.ends, counts)
 
         return GraphPass(logits)

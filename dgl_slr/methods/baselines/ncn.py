@@ -9,14 +9,15 @@ from dgl_slr._errors import InputError
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.incidence import Incidence
 from dgl_slr.graph.links import Links
-from dgl_slr.methods.baselines.trained import GraphPass, TrainedPredictor
+from dgl_slr.methods.baselines.on_device import DevicePredictor
+from dgl_slr.methods.baselines.trained import GraphPass
 from dgl_slr.nn.single_pass_nets import NCNNet
 from dgl_slr.pairs.prepared import PreparedGraph
 from dgl_slr.predictors import storage
 from dgl_slr.predictors.inputs import Data
 
 
-class NCN(TrainedPredictor[NCNNet]):
+class NCN(DevicePredictor[NCNNet]):
     """Neural Common Neighbor: one GCN pass, read at a pair's ends and at its common neighbours.
 
     Parameters

@@ -9,11 +9,18 @@ All three kinds of row are stored so that the sketch of a union is the elementwi
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable
+from functools import partial
 
+import numpy as np
+import torch
+from torch import Tensor
+
+from dgl_slr._device import full_precision
 from dgl_slr._kernels import Array, in_threads, kernel
 from dgl_slr._random import FixedStream
 from dgl_slr.graph.links import Links
+from dgl_slr.pairs.primitives import backend_for
 
 EXACT_NODES = 3000
 NUM_COUNTS = 8
@@ -32,6 +39,11 @@ _SMALL_UNION = 2.5 * _NUM_REGISTERS
 
 _MIN_NODES_PER_THREAD = 1024
 _MIN_PAIRS_PER_THREAD = 2048
+_DEVICE_PAIRS_AT_ONCE = 2**16  # They take about half a gigabyte.
+
+# From pairs [n, 2] to [n, 2, 2]: entry (i, j) counts the nodes within i + 1 hops of a pair's first end and j + 1 of its
+# second.
+_Intersections = Callable[[Tensor], Tensor]
 
 
 class Sketches:
@@ -43,70 +55,78 @@ class Sketches:
         The graph.
     seed : int
         Seeds the hashes, if the graph has more than `EXACT_NODES` nodes.
+    device : torch.device or str, default "cpu"
+        Where the sketches are kept and compared. They are made on the host.
 
     Examples
     --------
     >>> path = Links(5, np.array([(0, 1), (1, 2), (2, 3), (3, 4)]))
-    >>> Sketches(path, seed=0).counts(np.array([(0, 2)])).tolist()
+    >>> Sketches(path, seed=0).counts(torch.tensor([(0, 2)])).tolist()
     [[1.0, 0.0, 1.0, 1.0, 0.0, 1.0, 0.0, 1.0]]
     """
 
-    def __init__(self, links: Links, seed: int) -> None:
+    def __init__(self, links: Links, seed: int, device: torch.device | str = "cpu") -> None:
         self.links = links
-        if links.num_nodes <= EXACT_NODES:
-            self._intersect = _exact_intersections
+        is_exact = links.num_nodes <= EXACT_NODES
+        if is_exact:
             is_absent = 1 - np.eye(links.num_nodes, dtype=np.uint8)
             own_sketches = [is_absent]
         else:
-            self._intersect = _estimated_intersections
             own_sketches = _hashes_and_registers(links.num_nodes, seed)
 
         # Each table is [2, nodes, width], for one hop and for two.
-        self._tables = []
+        tables = []
         for own_sketch in own_sketches:
             one_hop = self._widened(own_sketch)
             two_hops = self._widened(one_hop)
-            self._tables.append(np.stack([one_hop, two_hops]))
+            tables.append(np.stack([one_hop, two_hops]))
+
+        device = torch.device(device)
+        self._intersections: _Intersections
+        if device.type == "cpu":
+            intersect = _exact_intersections if is_exact else _estimated_intersections
+            self._intersections = partial(_on_host, partial(intersect, *tables))
+        elif is_exact:
+            self._intersections = _exact_on_device(tables[0], device)
+        else:
+            self._intersections = _estimated_on_device(tables[0], tables[1], device)
 
         # The size of a neighbourhood is that of its intersection with itself.
-        nodes = np.arange(links.num_nodes)
-        with_itself = self._intersections(np.column_stack([nodes, nodes]))
-        self._one_hop_size = with_itself[:, 0, 0].copy()
-        self._two_hop_size = with_itself[:, 1, 1].copy()
+        nodes = torch.arange(links.num_nodes, device=device)
+        with_itself = self._intersections(torch.column_stack([nodes, nodes]))
+        self._sizes = torch.stack([with_itself[:, 0, 0], with_itself[:, 1, 1]])
 
-    def counts(self, pairs: np.ndarray) -> np.ndarray:
+    def counts(self, pairs: Tensor) -> Tensor:
         """Count the nodes at each combination of distances from a pair's two ends. An end is at distance 1 from itself.
 
         Parameters
         ----------
-        pairs : ndarray [n, 2] of int64
-            Node numbers.
+        pairs : Tensor [n, 2] of int64
+            Node numbers, on the sketches' device.
 
         Returns
         -------
-        ndarray [n, 8]
+        Tensor [n, 8]
             The counts for the distances (1, 1), (2, 2), (1, 2), (1, over 2) and (2, over 2). Each of the last three
             can be taken from either end, so it comes twice: the lower count, and then the higher.
         """
         intersections = self._intersections(pairs)
         within_1_1 = intersections[:, 0, 0]
         within_2_2 = intersections[:, 1, 1]
-        # These have a column for each end: [n, 2].
-        within_1_2 = np.column_stack([intersections[:, 0, 1], intersections[:, 1, 0]])
-        within_1 = self._one_hop_size[pairs]
-        within_2 = self._two_hop_size[pairs]
+        # These have a row for each end: [2, n].
+        within_1_2 = torch.stack([intersections[:, 0, 1], intersections[:, 1, 0]])
+        within_1, within_2 = backend_for(pairs.device).at_ends(self._sizes, pairs)
 
         # Inclusion and exclusion turn "within a distance" into "at a distance".
-        at_2_2 = within_2_2 - within_1_2.sum(axis=1) + within_1_1
-        at_1_2 = within_1_2 - within_1_1[:, None]
+        at_2_2 = within_2_2 - within_1_2.sum(dim=0) + within_1_1
+        at_1_2 = within_1_2 - within_1_1
         at_1_far = within_1 - within_1_2
-        at_2_far = within_2 - within_2_2[:, None] - within_1 + within_1_2
+        at_2_far = within_2 - within_2_2 - within_1 + within_1_2
 
         columns = [within_1_1, at_2_2]
-        for by_end in (at_1_2, at_1_far, at_2_far):
-            from_u, from_v = by_end.T
-            columns += [np.minimum(from_u, from_v), np.maximum(from_u, from_v)]
-        return np.column_stack(columns).clip(min=0)  # A difference of estimates can fall below zero.
+        for from_u, from_v in (at_1_2, at_1_far, at_2_far):
+            columns += [torch.minimum(from_u, from_v), torch.maximum(from_u, from_v)]
+        return torch.stack(columns).clamp_(min=0).T  # A difference of estimates can fall below zero.
 
     def _widened(self, sketch: np.ndarray) -> np.ndarray:
         """The sketches [nodes, width] of neighbourhoods that reach one hop further."""
@@ -119,15 +139,39 @@ class Sketches:
         in_threads(widen_some, len(sketch), _MIN_NODES_PER_THREAD)
         return widened
 
-    def _intersections(self, pairs: np.ndarray) -> np.ndarray:
-        """[n, 2, 2]: entry (i, j) counts the nodes within i + 1 hops of a pair's first end and j + 1 of its second."""
-        sizes = np.empty((len(pairs), 2, 2), np.float32)
 
-        def intersect_some(first: int, stop: int) -> None:
-            self._intersect(*self._tables, pairs[first:stop], sizes[first:stop])
+def _on_host(intersect: Callable[[Array, Array], None], pairs: Tensor) -> Tensor:
+    ends = pairs.numpy()
+    sizes = np.empty((len(ends), 2, 2), np.float32)
+    in_threads(lambda first, stop: intersect(ends[first:stop], sizes[first:stop]), len(ends), _MIN_PAIRS_PER_THREAD)
+    return torch.from_numpy(sizes)
 
-        in_threads(intersect_some, len(pairs), _MIN_PAIRS_PER_THREAD)
-        return sizes
+
+def _exact_on_device(is_absent: np.ndarray, device: torch.device) -> _Intersections:
+    """The graph is so small that one matrix product gives the intersections of all pairs."""
+    num_nodes = is_absent.shape[1]
+    is_present = 1 - torch.as_tensor(is_absent, device=device).flatten(0, 1).float()
+    with full_precision(device):
+        sizes = (is_present @ is_present.T).view(2, num_nodes, 2, num_nodes).permute(1, 3, 0, 2)
+    return lambda pairs: sizes[pairs[:, 0], pairs[:, 1]]
+
+
+def _estimated_on_device(hashes: np.ndarray, registers: np.ndarray, device: torch.device) -> _Intersections:
+    """`_estimated_intersections` as torch operations."""
+    hashes_of = torch.as_tensor(hashes.view(np.int32), device=device).transpose(0, 1).contiguous()
+    registers_of = torch.as_tensor(registers, device=device).transpose(0, 1).contiguous()
+
+    def of_part(pairs: Tensor) -> Tensor:
+        u, v = pairs.T
+        num_equal = (hashes_of[u][:, :, None] == hashes_of[v][:, None]).sum(dim=3)
+        union = torch.minimum(registers_of[u][:, :, None], registers_of[v][:, None])
+        num_empty = (union == _MAX_TOSSES).sum(dim=3)
+        size = _BIAS_CORRECTION * _NUM_REGISTERS**2 * 2.0**_MAX_TOSSES / union.float().exp2_().sum(dim=3)
+        by_empty_registers = _NUM_REGISTERS * (_NUM_REGISTERS / num_empty.float()).log()
+        size = torch.where((size < _SMALL_UNION) & (num_empty > 0), by_empty_registers, size)
+        return size * num_equal / _NUM_HASHES
+
+    return lambda pairs: torch.cat([of_part(part) for part in pairs.split(_DEVICE_PAIRS_AT_ONCE)])
 
 
 def _hashes_and_registers(num_nodes: int, seed: int) -> list[np.ndarray]:

@@ -104,7 +104,7 @@ class LinePass(nn.Module):
             """The mean state of each node's links. The graph's means are noted on the way."""
             sums = incidence.to_nodes(links)
             over_links = pooling.over_links(sums)
-            means = sums.mul_(share)
+            means = sums * share if sums.requires_grad else sums.mul_(share)
             graph_means.append(torch.cat([over_links, pooling.over_nodes(means)], dim=1))
             return means
 

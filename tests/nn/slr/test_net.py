@@ -153,3 +153,9 @@ def test_pairs_of_one_role_have_one_embedding():
     torch.testing.assert_close(near, also_near, atol=1e-4, rtol=0)
     assert not torch.allclose(near, far, atol=1e-2)
     assert net.embed(encoded, torch.empty(0, 2, dtype=torch.long)).shape == (0, 32)
+
+
+def test_a_batch_gives_gradients():
+    net = slr.nn.SLRNet.pretrained()
+    net(dgl.batch([to_dgl(karate()), to_dgl(nx.path_graph(5))]), [[0, 9], [34, 36]]).sum().backward()
+    assert net.line_pass.link_in.weight.grad.abs().sum() > 0
