@@ -1,5 +1,6 @@
 """`dgl-slr classify`: the probability of each relation, for each pair of a file."""
 
+from functools import partial
 from typing import Any
 
 from dgl_slr.cli import options
@@ -16,19 +17,20 @@ def classify(
     device: options.Device = "auto",
 ) -> None:
     """Give the probability of each relation, for pairs that are taken to be linked. The file is read as by predict."""
-    import pandas as pd
-
     from dgl_slr.cli import files, models
     from dgl_slr.graph.triple_ids import require_relations
     from dgl_slr.io.pairs import read_pairs
+    from dgl_slr.predictors import relations, unlinked
 
     files.check_table_output(output, inputs=[model, pairs, graph, features])
-    predictor, against, layout = models.load_for_pairs(model, reading, graph=graph, features=features, device=device)
-    require_relations(predictor.network, "classify")
+    predictor, network, data, layout = models.load_for_pairs(
+        model, reading, graph=graph, features=features, device=device
+    )
+    require_relations(network, "classify")
 
-    def classified(table: Any) -> Any:
-        probabilities = predictor.classify(table, **against)
-        return pd.concat([table[["source", "target"]], probabilities.rename(columns=str)], axis=1)
+    def classified(block: Any) -> Any:
+        probabilities = unlinked.apart(partial(relations.classify, predictor), data, block.numbers[:, :2].copy())
+        results = dict(zip(map(str, network.relations), probabilities.T, strict=True))
+        return block.table(results | network.name_columns(block.numbers))
 
-    network = against["graph"] or predictor.network
     files.write_table(map(classified, read_pairs(pairs, network, layout, needs_relation=False)), output)

@@ -10,30 +10,25 @@ from dgl_slr.cli import options
 
 
 @options.with_reading
+@options.with_model_options
 def fit(
     edges: options.Graph,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write, such as model.slr.")],
     reading: options.Reading,
-    features: options.Features = None,
-    calibrate: Annotated[
-        bool, typer.Option("--calibrate", help="Prepare for --probability now, not at each use.")
-    ] = False,
+    model_options: options.ModelOptions,
+    calibrate: options.Calibrate = False,
     checkpoint: Annotated[
         Path | None, typer.Option(help="Keep progress in this folder. After an interruption, repeat the command.")
     ] = None,
-    method: options.Method = None,
-    no_train: options.NoTrain = False,
-    seed: options.Seed = 0,
-    device: options.Device = "auto",
 ) -> None:
     """Fit a model on a graph and save it."""
     from dgl_slr.cli import files, models
 
+    features = model_options.features
     check_destination(output, inputs=[edges, features])
-    model = models.unfitted(method, no_train=no_train, seed=seed, device=device)
+    model = models.unfitted(model_options)
     network = files.read_network(edges, reading)
-    feature_table = files.read_features(features, reading, network)
-    model.fit(network, feature_table, checkpoint=checkpoint)
+    models.fit(model, network, files.read_features(features, reading, network), reading, checkpoint=checkpoint)
     if calibrate:
         model.calibrate()
     model.save(output)

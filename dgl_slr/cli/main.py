@@ -12,7 +12,20 @@ import typer
 
 import dgl_slr as slr
 from dgl_slr._errors import one_of
-from dgl_slr.cli import benchmark, classify, console, demo, doubtful, evaluate, explain, fit, info, predict, recommend
+from dgl_slr.cli import (
+    benchmark,
+    classify,
+    console,
+    demo,
+    doubtful,
+    evaluate,
+    explain,
+    fit,
+    info,
+    predict,
+    recommend,
+    update,
+)
 
 _MISTAKE_STATUS = 2
 _SIGNAL_STATUS = 128  # Shells report a process that signal N ended with the status 128 + N.
@@ -28,6 +41,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(recommend.recommend)
 app.command()(fit.fit)
+app.command()(update.update)
 app.command()(predict.predict)
 app.command()(classify.classify)
 app.command(context_settings={"ignore_unknown_options": True})(explain.explain)  # An id may be negative.

@@ -6,25 +6,29 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dgl_slr._errors import InputError, positive_number
+import pandas as pd
+
+from dgl_slr._errors import InputError, counted, positive_number
 from dgl_slr.cli import files
-from dgl_slr.cli.options import SPELLING_OPTIONS, Reading
+from dgl_slr.cli.options import SPELLING_OPTIONS, ModelOptions, Reading, flag, of_graph
+from dgl_slr.graph.network import Network
 from dgl_slr.graph.triple_ids import relation_numbers
 from dgl_slr.io.formats import Layout
 from dgl_slr.methods import SLR, load
 from dgl_slr.methods.registry import parse_method
 from dgl_slr.predictors import Predictor
-from dgl_slr.predictors.graph_choice import read_like
+from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.storage import is_model_file
 
 DEFAULT_METHOD = "slr"
 
 
-def unfitted(method: str | None, *, no_train: bool, seed: int, device: str) -> Predictor:
+def unfitted(options: ModelOptions) -> Predictor:
     """The predictor that `--method`, `--no-train`, `--seed` and `--device` ask for."""
-    model = parse_method(method or DEFAULT_METHOD, seed=seed, device=device)
-    if no_train:
-        skip_training({method or DEFAULT_METHOD: model})
+    method = options.method or DEFAULT_METHOD
+    model = parse_method(method, seed=options.seed, device=options.device)
+    if options.no_train:
+        skip_training({method: model})
     return model
 
 
@@ -37,18 +41,25 @@ def skip_training(models: dict[str, Predictor]) -> None:
         model.steps = 0
 
 
+def fit(
+    model: Predictor, network: Network, table: pd.DataFrame | None, reading: Reading, checkpoint: Path | None = None
+) -> None:
+    """Fit a model, and tell of the nodes that only the table of features names."""
+    model.fit(network, table, names=reading.get("names"), checkpoint=checkpoint)
+    num_unlinked = model._require_fitted().whole[1].num_unlinked
+    if num_unlinked:
+        files.say(f"The features name {counted(num_unlinked, 'node')} without a link, which can be suggested too.")
+
+
 def load_or_fit(
     name: str,
     reading: Reading,
+    options: ModelOptions | None = None,
     *,
-    features: Path | None,
-    method: str | None,
-    no_train: bool,
-    seed: int,
-    device: str,
     graph: str | None = None,
     ids: Sequence[str] = (),
     relation: str | None = None,
+    **by_name: Any,
 ) -> tuple[Predictor, dict[str, Any]]:
     """Open a saved model, or fit one on a graph.
 
@@ -56,8 +67,8 @@ def load_or_fit(
     ----------
     name : str
         A model file, a graph file or a data set.
-    reading, features, method, no_train, seed, device, graph
-        The command's options of these names.
+    reading, options, graph
+        The command's options.
     ids : sequence of str
         Nodes that the command will ask about. An unknown one is refused before the fit, not after it.
     relation : str, optional
@@ -69,49 +80,61 @@ def load_or_fit(
     against : dict
         The arguments `graph` and `features` to pass whenever the model scores.
     """
+    options = options or ModelOptions(**by_name)
     if is_model_file(name):
-        if method or no_train:
-            option = "--method" if method else "--no-train"
+        if options.method or options.no_train:
+            option = "--method" if options.method else "--no-train"
             raise InputError(f"{option} is for a graph, but {name} is a fitted model")
-        unused = [option for option in reading if not (features and option in SPELLING_OPTIONS)]
-        if unused and not graph:
-            raise InputError(f"--{unused[0]} is for a graph, but {name} is a fitted model")
-        model = load(name, device=device)
-        other_network = files.read_network(graph, reading, like=model.network) if graph else None
-        feature_table = files.read_features(features, reading, other_network or model.network)
-        return model, {"graph": other_network, "features": feature_table}
+        if not graph:
+            refuse_graph_options(reading, has_features=bool(options.features), problem=f"{name} is a fitted model")
+        model = load(name, device=options.device)
+        return model, _against(model, reading, graph=graph, features=options.features)
 
-    model = unfitted(method, no_train=no_train, seed=seed, device=device)
+    model = unfitted(options)
     network = files.read_network(name, reading)
     other_network = files.read_network(graph, reading, like=network) if graph else None
+    table = files.read_features(options.features, reading, network)
+    if table is not None and model.uses_features:
+        ids = [node_id for node_id in ids if node_id not in table.index.astype(str)]
     scored_network = other_network or network
     # An id that the first side lacks is looked for on the second.
     scored_network.node_numbers(ids, side=scored_network.find_nodes(ids) < 0)
     if relation is not None:
         relation_numbers(network, relation)
-    feature_table = files.read_features(features, reading, network)
-    model.fit(network, feature_table)
+    fit(model, network, table, reading)
     if other_network is None or not model.uses_features:
-        feature_table = None  # The model holds those of its own graph.
-    return model, {"graph": other_network, "features": feature_table}
+        table = None  # The model holds those of its own graph.
+    return model, {"graph": other_network, "features": table}
+
+
+def refuse_graph_options(reading: Reading, *, has_features: bool, problem: str) -> None:
+    """Raise an `InputError` about an option on how to read a graph, in a command that reads none."""
+    unused = [option for option in of_graph(reading) if not (has_features and option in SPELLING_OPTIONS)]
+    if unused:
+        raise InputError(f"{flag(unused[0])} is for a graph, but {problem}")
+
+
+def _against(model: Predictor, reading: Reading, *, graph: str | None, features: Path | None) -> dict[str, Any]:
+    """The arguments `graph` and `features` for a saved model."""
+    other_network = files.read_network(graph, reading, like=model.network) if graph else None
+    table = files.read_features(features, reading, other_network or model.network)
+    if "names" in reading and model._require_fitted().features is None:
+        table = None  # It was there for its names.
+    return {"graph": other_network, "features": table}
 
 
 def load_for_pairs(
     path: Path, reading: Reading, *, graph: str | None, features: Path | None, device: str
-) -> tuple[Predictor, dict[str, Any], Layout]:
-    """Like `load_or_fit` for a saved model and a file of pairs. It also gives the layout of that file."""
+) -> tuple[Predictor, Network, Data, Layout]:
+    """Open a saved model for a file of pairs. It comes with the graph to score on, and the layout of that file."""
     layout = Layout(**{name: value for name, value in reading.items() if name in Layout._fields})
-    spelling = {name: value for name, value in reading.items() if name in SPELLING_OPTIONS}
-    of_graph = {name: value for name, value in reading.items() if name not in (*Layout._fields, *spelling)}
-    if of_graph and not graph:
-        raise InputError(f"--{min(of_graph)} describes the file given with --graph, but there is none")
-
+    reading = {name: value for name, value in reading.items() if name in SPELLING_OPTIONS or name not in Layout._fields}
+    on_graph = of_graph(reading).keys() - SPELLING_OPTIONS
+    if on_graph and not graph:
+        raise InputError(f"{flag(min(on_graph))} describes the file given with --graph, but there is none")
     model = load(path, device=device)
-    other_network = files.read_network(graph, of_graph | spelling, like=model.network) if graph else None
-    if other_network is not None:
-        other_network = read_like(other_network, model.network)  # The pairs may name a relation that it lacks.
-    feature_table = files.read_features(features, reading, other_network or model.network)
-    return model, {"graph": other_network, "features": feature_table}, layout
+    network, data = model._choose(**_against(model, reading, graph=graph, features=features))
+    return model, network, data, layout
 
 
 def asked_relation(as_relation: str | None, reading: Reading, *, is_saved: bool, graph: str | None) -> str | None:

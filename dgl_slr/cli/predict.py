@@ -1,7 +1,10 @@
 """`dgl-slr predict`: a score for each pair of a file."""
 
-from typing import Any
+from typing import Annotated, Any
 
+import typer
+
+from dgl_slr._errors import counted
 from dgl_slr.cli import options
 
 
@@ -13,29 +16,48 @@ def predict(
     as_relation: options.AsRelation = None,
     probability: options.Probability = False,
     base_rate: options.BaseRate = None,
+    sort: Annotated[bool, typer.Option("--sort", help="Put the best pairs first.")] = False,
+    keep_unknown: Annotated[
+        bool, typer.Option("--keep-unknown", help="Mark a pair with an unknown id and leave its score empty.")
+    ] = False,
     output: options.Output = None,
     features: options.Features = None,
     graph: options.OtherGraph = None,
     device: options.Device = "auto",
 ) -> None:
-    """Score the pairs in a file, in their order. --source, --target, --header, --sep and --sheet describe that file."""
+    """Score the pairs in a file, and keep its other columns.
+
+    --source, --target, --header, --sep and --sheet describe that file.
+    """
+    import numpy as np
+    import pandas as pd
+
     from dgl_slr.cli import files, models
     from dgl_slr.io.pairs import read_pairs
 
     files.check_table_output(output, inputs=[model, pairs, graph, features])
     models.check_base_rate(base_rate)
     relation = models.asked_relation(as_relation, reading, is_saved=True, graph=graph)
-    predictor, against, layout = models.load_for_pairs(model, reading, graph=graph, features=features, device=device)
-    network = against["graph"] or predictor.network
+    predictor, network, data, layout = models.load_for_pairs(
+        model, reading, graph=graph, features=features, device=device
+    )
     wants_probability = probability or base_rate is not None
+    num_unknown = 0
 
-    def scored(table: Any) -> Any:
-        if not wants_probability:
-            return table.assign(score=predictor.predict(table, **against))
-        scores, probabilities = predictor._scores_and_probabilities(table, base_rate, **against)
-        return table.assign(score=scores, probability=probabilities)
+    def scored(block: Any) -> Any:
+        nonlocal num_unknown
+        num_unknown += len(block.ids) - len(block.numbers)
+        results = {"score": predictor._score_together(data, block.numbers)}
+        if wants_probability:
+            probabilities = predictor.probabilities(results["score"], base_rate)
+            results["probability"] = np.where(data.links.could_link(block.numbers), probabilities, 0.0)
+        return block.table(results | network.name_columns(block.numbers))
 
-    blocks = read_pairs(pairs, network, layout, relation=relation)
-    files.write_table(map(scored, blocks), output)
+    tables: Any = map(scored, read_pairs(pairs, network, layout, relation=relation, keep_unknown=keep_unknown))
+    if sort:
+        tables = [pd.concat(tables).sort_values("score", ascending=False, kind="stable")]
+    files.write_table(tables, output)
+    if num_unknown:
+        files.say(f"Left {counted(num_unknown, 'pair')} without a score. The column 'unknown' marks them.")
     if wants_probability:
         models.say_base_rate(predictor, base_rate)

@@ -9,9 +9,11 @@ from dgl_slr.cli import options
 
 
 @options.with_reading
+@options.with_model_options
 def recommend(
     edges: options.GraphOrModel,
     reading: options.Reading,
+    model_options: options.ModelOptions,
     k: Annotated[int, typer.Option("-k", min=1, help="How many links, overall or for each node.")] = 10,
     node: Annotated[list[str] | None, typer.Option(help="List partners for this node. Can be repeated.")] = None,
     each: Annotated[bool, typer.Option("--each", help="List partners for every node.")] = False,
@@ -22,34 +24,18 @@ def recommend(
     probability: options.Probability = False,
     base_rate: options.BaseRate = None,
     output: options.Output = None,
-    features: options.Features = None,
     graph: options.OtherGraph = None,
-    method: options.Method = None,
-    no_train: options.NoTrain = False,
-    seed: options.Seed = 0,
-    device: options.Device = "auto",
 ) -> None:
     """List the likeliest new links, best first."""
     from dgl_slr.cli import files, models
 
     if node and each:
         raise slr.InputError("give --node or --each, not both")
-    files.check_table_output(output, inputs=[edges, graph, features])
+    files.check_table_output(output, inputs=[edges, graph, model_options.features])
     models.check_base_rate(base_rate)
     relation = models.asked_relation(as_relation, reading, is_saved=models.is_model_file(edges), graph=graph)
     named_nodes = [*(node or []), *(among or [])]
-    model, against = models.load_or_fit(
-        edges,
-        reading,
-        features=features,
-        method=method,
-        no_train=no_train,
-        seed=seed,
-        device=device,
-        graph=graph,
-        ids=named_nodes,
-        relation=relation,
-    )
+    model, against = models.load_or_fit(edges, reading, model_options, graph=graph, ids=named_nodes, relation=relation)
 
     nodes = node or None
     if each:
@@ -61,6 +47,7 @@ def recommend(
         nodes, k, relation=relation, direction=direction, among=among or None, exhaustive=exhaustive or None, **against
     )
     if probability or base_rate:
-        table["probability"] = model.probabilities(table["score"].to_numpy(), base_rate)
+        probabilities = model.probabilities(table["score"].to_numpy(), base_rate)
+        table.insert(table.columns.get_loc("score") + 1, "probability", probabilities)
         models.say_base_rate(model, base_rate)
     files.write_table([table], output)

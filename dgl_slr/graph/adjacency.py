@@ -36,6 +36,19 @@ def _fill_sorted_rows(ends: Array, start: Array, halves: Array, neighbor: Array,
             next_free[other] += 1
 
 
+@kernel
+def _find_in_rows(start: Array, neighbor: Array, link: Array, pairs: Array, ids: Array) -> None:
+    """Fill `ids` with the link of each pair, or -1, by a binary search in its first node's row."""
+    for row in range(len(pairs)):
+        node = pairs[row, 0]
+        other = pairs[row, 1]
+        ids[row] = -1
+        if 0 <= node < len(start) - 1:
+            place = start[node] + np.searchsorted(neighbor[start[node] : start[node + 1]], other)
+            if place < start[node + 1] and neighbor[place] == other:
+                ids[row] = link[place]
+
+
 class Adjacency(ABC):
     """The part of `Links` that describes the undirected graph. Each array is built on first use and then kept."""
 
@@ -103,6 +116,12 @@ class Adjacency(ABC):
         # The strong components of a symmetric matrix are its components, and finding them needs no transpose.
         _, component = connected_components(self.matrix, connection="strong")
         return component
+
+    def _find_by_search(self, pairs: np.ndarray) -> np.ndarray:
+        """The id in the undirected graph of each pair's link, or -1."""
+        ids = np.empty(len(pairs), np.int64)
+        _find_in_rows(*self.csr, np.ascontiguousarray(pairs, np.int64), ids)
+        return ids
 
     def to_igraph(self) -> Any:
         """Return the undirected graph as an `igraph.Graph` with the same node numbers."""

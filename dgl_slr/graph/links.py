@@ -17,6 +17,7 @@ from dgl_slr.graph.triples import count_typed_pairs, have_their_types, merged_ar
 __all__ = ["MAX_SIZE", "Links", "first_edges", "key_pairs", "pair_keys"]
 
 MAX_SIZE = 10**9  # The kernels number the nodes, and the two ends of every link, in 32 bits.
+_MOST_HASHED_LINKS = 2**20  # A larger graph is searched in its rows, since a hash table takes 40 bytes a link.
 _MAX_KEY = 2**63
 # The keywords of `Links` that describe its relations, and stay as they are whichever links are chosen.
 _OF_RELATIONS = ("num_relations", "node_type", "relation_types")
@@ -344,6 +345,8 @@ class Links(Adjacency):
         >>> Links(3, np.array([[0, 1], [1, 2]])).find(np.array([[2, 1], [0, 2]]))
         array([ 1, -1])
         """
+        if len(self) > _MOST_HASHED_LINKS and self.undirected is self:
+            return self._find_by_search(pairs)
         return self._key_index.get_indexer(self.keys(pairs))
 
     @cached_property

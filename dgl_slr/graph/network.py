@@ -322,13 +322,15 @@ class Network(Nodes):
             return ids
         return np.column_stack([ids.astype(object), self.relations.to_numpy(object)[pairs[:, 2]]])
 
-    def link_table(self, pairs: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    def link_table(self, pairs: np.ndarray, *, with_names: bool = True, **columns: Any) -> pd.DataFrame:
         """Make a table of ids from pairs of node numbers.
 
         Parameters
         ----------
         pairs : ndarray [n, 2]
             Node numbers. Triples [n, 3] add the column "relation".
+        with_names : bool, default True
+            Whether to add any display names.
         **columns : ndarray [n]
             Further columns, by name.
 
@@ -350,16 +352,21 @@ class Network(Nodes):
         sources, targets = self.pair_labels(pairs[:, :2]).T
         if pairs.shape[1] == 3:
             columns = {RELATION: self.relations.to_numpy()[pairs[:, 2]]} | columns
-        table = pd.DataFrame({"source": sources, "target": targets} | columns | self.name_columns(pairs))
+        if with_names:
+            columns = columns | self.name_columns(pairs)
+        table = pd.DataFrame({"source": sources, "target": targets} | columns)
         table.attrs = {"directed": self.links.directed, "reuses_ids": self.reuses_ids}
         return table
 
-    def name_columns(self, pairs: np.ndarray) -> dict[str, list[str]]:
+    def name_columns(self, pairs: np.ndarray) -> dict[str, Any]:
         """The columns "source_name" and "target_name" of pairs [n, 2] of node numbers, if there are display names."""
         if not self.names:
             return {}
         sources, targets = (self.links.oriented(pairs) if self.reuses_ids else pairs)[:, :2].T
-        return {"source_name": self.display_names(sources), "target_name": self.display_names(targets)}
+        return {
+            "source_name": pd.array(self.display_names(sources), "string"),
+            "target_name": pd.array(self.display_names(targets), "string"),
+        }
 
 
 def _flatten_pairs(pairs: Any, end_columns: tuple[str, ...]) -> np.ndarray | list[Any]:

@@ -356,7 +356,9 @@ class Nodes:
         named = ", ".join(repr(node_id) for node_id in unknown[:_MAX_NAMED_IDS])
         if len(unknown) > _MAX_NAMED_IDS:
             named += f" and {len(unknown) - _MAX_NAMED_IDS:,} more"
-        advice = self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them"
+        advice = (
+            self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them, or update the model"
+        )
         if self.has_typed_labels and not isinstance(unknown[0], tuple):
             advice = f"Name a node with its type, as in {self.labels[0]!r}"
         return InputError(f"unknown node {named}: not among the graph's {counted(self.num_nodes, 'node')}. {advice}")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, user_path
-from dgl_slr.graph.network import Network
+from dgl_slr.graph.network import SIDES, Network
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream
@@ -23,9 +23,51 @@ from dgl_slr.io.text.rows import SAMPLE_ROWS
 from dgl_slr.io.values import row_name
 
 
+class PairBlock(NamedTuple):
+    """Some rows of a file of pairs.
+
+    Attributes
+    ----------
+    ids : DataFrame [rows, 2] or [rows, 3]
+        The columns source, target and any relation.
+    numbers : ndarray [known rows, 2] or [known rows, 3]
+        The same in the graph's numbers, for the rows whose ids it has.
+    others : DataFrame [rows, other columns]
+        The rest of the file.
+    unknown : ndarray [rows] or None
+        If unknown ids are kept: "source", "target" or "both" where a row has any, and else "".
+    """
+
+    ids: pd.DataFrame
+    numbers: np.ndarray
+    others: pd.DataFrame
+    unknown: np.ndarray | None = None
+
+    def table(self, results: dict[str, Any]) -> pd.DataFrame:
+        """The ids, some columns of results [known rows], and the file's other columns under names that are free."""
+        added = pd.DataFrame(results)
+        if self.unknown is not None:
+            added = added.set_axis(np.flatnonzero(self.unknown == "")).reindex(self.ids.index)
+            added["unknown"] = self.unknown
+        names = [*self.ids.columns, *added.columns]
+        for name in self.others.columns:
+            while name in names:
+                name = f"input_{name}"
+            names.append(name)
+        table = pd.concat([self.ids, added, self.others], axis=1).set_axis(names, axis=1)
+        table.attrs = self.ids.attrs
+        return table
+
+
 def read_pairs(
-    path: PathLike, network: Network, layout: formats.Layout, *, relation: Any = None, needs_relation: bool = True
-) -> Iterator[pd.DataFrame]:
+    path: PathLike,
+    network: Network,
+    layout: formats.Layout,
+    *,
+    relation: Any = None,
+    needs_relation: bool = True,
+    keep_unknown: bool = False,
+) -> Iterator[PairBlock]:
     """Read the pairs in a file a block at a time, in order and with their repeats.
 
     Parameters
@@ -33,18 +75,20 @@ def read_pairs(
     path : str or path
         A table with one pair a row, or a folder of Parquet parts, which is read at once. "-" is standard input.
     network : Network
-        The graph whose nodes the pairs name. An unknown node is an error that names its line.
+        The graph whose nodes the pairs name.
     layout : Layout
         Where the table holds the pairs.
     relation : name, optional
         In a graph with relations, that of every pair. By default it is in the column that holds names of relations.
     needs_relation : bool, default True
         Whether it is an error if there is no such column.
+    keep_unknown : bool, default False
+        Mark a row with an unknown id. By default it is an error that names its line.
 
     Yields
     ------
-    DataFrame
-        The columns source, target and any relation. A file without pairs gives one empty block.
+    PairBlock
+        A file without pairs gives one empty block.
 
     Examples
     --------
@@ -52,7 +96,7 @@ def read_pairs(
     >>> import dgl_slr as slr
     >>> network = slr.as_network([("ann", "bob"), ("bob", "cy")])
     >>> _ = Path("pairs.csv").write_text("cy,ann")
-    >>> [block.to_numpy().tolist() for block in read_pairs("pairs.csv", network, formats.Layout())]
+    >>> [block.ids.to_numpy().tolist() for block in read_pairs("pairs.csv", network, formats.Layout())]
     [[['cy', 'ann']]]
     """
     common_relation = None if relation is None else relation_numbers(network, relation)
@@ -68,7 +112,10 @@ def read_pairs(
             if columns is None:
                 relation_column = _relation_column(table, network, layout)
                 taken = [] if relation_column is None else [relation_column]
-                columns = endpoint_columns(table, layout.source, layout.target, taken)
+                ends = (layout.source, layout.target)
+                if ends == (None, None) and network.end_columns and set(network.end_columns) <= set(table.columns):
+                    ends = (network.end_columns[0], network.end_columns[1])
+                columns = endpoint_columns(table, *ends, taken)
             relations = common_relation
             if relations is None and relation_column is not None and (needs_relation or network.has_typed_labels):
                 relations = _relation_numbers(table.iloc[:, relation_column], network)
@@ -76,10 +123,53 @@ def read_pairs(
                 raise InputError(
                     f"no column holds relations; add one, or name one with --as: {known_relations(network)}"
                 )
-            pairs = _node_numbers(table, columns, network, relations)
-            yield network.link_table(pairs if relations is None else with_relation(pairs, relations))
+            is_read = relations is not None and relations is not common_relation
+            others = _other_columns(table, used=[*columns, *taken] if is_read else list(columns))
+            yield _block(table, columns, network, relations, others, keep_unknown)
     if columns is None:
-        yield network.link_table(network.links.tuples[:0])
+        numbers = network.links.tuples[:0]
+        yield PairBlock(
+            _id_table(network, numbers), numbers, pd.DataFrame(), np.array([], str) if keep_unknown else None
+        )
+
+
+def _other_columns(table: pd.DataFrame, used: list[int]) -> pd.DataFrame:
+    """The columns that hold neither nodes nor relations. One without a name is called after its position."""
+    kept = [at for at in range(table.shape[1]) if at not in used]
+    names = [table.columns[at] for at in kept]
+    names = [name if isinstance(name, str) and name else f"column_{at}" for at, name in zip(kept, names, strict=True)]
+    return table.iloc[:, kept].set_axis(names, axis=1).reset_index(drop=True)
+
+
+def _block(
+    table: pd.DataFrame,
+    columns: tuple[int, int],
+    network: Network,
+    relations: np.ndarray | None,
+    others: pd.DataFrame,
+    keep_unknown: bool,
+) -> PairBlock:
+    numbers = _node_numbers(table, columns, network, relations)
+    is_unknown = numbers < 0
+    if relations is not None:
+        numbers = with_relation(numbers, relations)
+    if not keep_unknown:
+        if is_unknown.any():
+            row, end = np.argwhere(is_unknown)[0]
+            unknown_id = table.iloc[row : row + 1, columns[end]].tolist()[0]
+            hint = network.did_you_mean(unknown_id) or "Add new nodes with `dgl-slr update`, or pass --keep-unknown"
+            raise InputError(f"{row_name(table, row)} has the unknown node {unknown_id!r}. {hint}")
+        return PairBlock(_id_table(network, numbers), numbers, others)
+
+    ids = _id_table(network, np.maximum(numbers, 0))
+    for name, column in zip(SIDES, columns, strict=True):
+        ids[name] = table.iloc[:, column].to_numpy()
+    marks = np.array(["", *SIDES, "both"], object)[is_unknown @ [1, 2]]
+    return PairBlock(ids, numbers[~is_unknown.any(axis=1)], others, marks)
+
+
+def _id_table(network: Network, numbers: np.ndarray) -> pd.DataFrame:
+    return network.link_table(numbers, with_names=False)
 
 
 def _relation_column(table: pd.DataFrame, network: Network, layout: formats.Layout) -> int | None:
@@ -119,18 +209,16 @@ def _relation_numbers(cells: pd.Series, network: Network) -> np.ndarray:
 def _node_numbers(
     table: pd.DataFrame, columns: tuple[int, int], network: Network, relations: np.ndarray | None
 ) -> np.ndarray:
-    """The pairs [rows, 2] in the network's node numbers. Each distinct id is looked up once."""
+    """The pairs [rows, 2] in node numbers, with -1 for an unknown id. Each distinct id is looked up once."""
     codes, ids = endpoints(table, columns)
     parts = np.broadcast_to(network.end_parts(relations), codes.shape)
     if (parts < 0).any():
         raise InputError("the graph has several node types, so a pair of ids needs a column of relations that fit them")
+    if not network.reuses_ids and not network.has_typed_labels:
+        return network.find_nodes(ids)[codes]
     pairs = np.empty(codes.shape, np.int64)
     for part in np.unique(network.end_parts(relations)):
         is_in_part = parts == part
-        pairs[is_in_part] = network.find_nodes(ids, side=part)[codes[is_in_part]]
-    if (pairs < 0).any():
-        row, end = np.argwhere(pairs < 0)[0]
-        unknown = ids.tolist()[codes[row, end]]
-        hint = network.did_you_mean(unknown) or "To score new nodes, give a graph that holds them with --graph"
-        raise InputError(f"{row_name(table, row)} has the unknown node {unknown!r}. {hint}")
+        positions, codes_in_part = pd.factorize(codes[is_in_part])
+        pairs[is_in_part] = network.find_nodes(ids[codes_in_part], side=part)[positions]
     return pairs

@@ -73,7 +73,7 @@ class Fitted:
             linked.names = names
         if not data.num_unlinked:
             network = linked
-        network.names = names
+        network.names = linked.names
         trained_size = trained_size or (linked.num_nodes, linked.num_links)
         if network.num_nodes > trained_size[0]:
             data.fitted_rows = _among_the_first(np.arange(network.num_nodes), trained_size[0])

@@ -43,6 +43,7 @@ def user_class_name(method: type[Predictor]) -> str | None:
 def save_model(model: Predictor, path: PathLike) -> None:
     """Write a fitted model. With several ranks the first writes, and the others wait until the file is there."""
     fitted = model._require_fitted()
+    _check_savable(model)
     state_arrays, state_values = _split_state(model._state())
     description = {
         "method": model.name,

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def update(model: Predictor, new_links: Any, features: Any = None, names: Any = None) -> None:
     """Add to a fitted model's graph. The arguments are those of `Predictor.update`."""
     fitted = model._require_fitted()
-    if not getattr(model, "reads_graph", True):
+    if not model.reads_graph:
         raise InputError(
             f"{model.name} scores from the vectors that it learned, so new links would change nothing; fit it again"
         )
@@ -65,6 +65,8 @@ def _is_nothing(new_links: Any) -> bool:
 
 def read_new_links(new_links: Any, old: Network, **reading: Any) -> Network:
     """Links in any form, read as the `old` ones were, except where the options in `reading` say otherwise."""
+    if isinstance(new_links, Network):
+        return new_links
     if old.has_typed_labels and not hasattr(new_links, "canonical_etypes") and not hasattr(new_links, "edge_types"):
         # A table's plain ids get their types from the relations, so its two columns must be kept apart until then.
         reading |= {"directed": False, "bipartite": True}

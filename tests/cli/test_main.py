@@ -77,6 +77,7 @@ def test_recommended_links_can_be_fed_back(run, tmp_path):
     assert run("recommend m.slr --node =boss --node 007 -k 2 -o top.csv")[:2] == (0, "")
     top, again = table((tmp_path / "top.csv").read_text()), table(run("predict m.slr top.csv")[1])
     assert top["source"].tolist() == ["'=boss", "'=boss", "007", "007"]
+    assert again.pop("input_score").equals(top["score"])
     pd.testing.assert_frame_equal(again, top, atol=1e-5)
 
 
@@ -149,7 +150,7 @@ def test_kinds_features_and_answers(run, write, tmp_path):
     assert written.is_directed()
     assert all(0 < chance < 1 for *_, chance in written.edges(data="probability"))
     assert len(table(run("doubtful k.slr -k 4")[1])) == 4
-    assert "Common neighbours: 4" in run("explain m.slr =boss n33 --plot why.svg")[1]
+    assert "=boss and n33 score" in run("explain m.slr =boss n33 --plot why.svg")[1]
     assert "n33" in (tmp_path / "why.svg").read_text(encoding="utf-8")
     assert run("evaluate edges.csv --methods katz --negatives hard --per-link 8 --report r.html")[0] == 0
     assert "<title>Link prediction: edges.csv" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -49,8 +49,8 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("output", ["out.csv.gz", "out.parquet"])
 def test_every_row_is_scored_in_order(predict, write, monkeypatch, name, output):
-    sizes, score = [], slr.Predictor.predict
-    monkeypatch.setattr(slr.Predictor, "predict", lambda *a, **k: sizes.append(len(a[1])) or score(*a, **k))
+    sizes, score = [], slr.Predictor._score_together
+    monkeypatch.setattr(slr.Predictor, "_score_together", lambda *a, **k: sizes.append(len(a[2])) or score(*a, **k))
     assert predict(write(FILES[name], name), "-o", output)[0] == 0
     assert max(sizes) < 600
     table = pd.read_parquet(output) if output.endswith("parquet") else pd.read_csv(output)
@@ -72,6 +72,6 @@ def test_a_late_mistake_names_its_line_and_leaves_no_output(predict, write, tmp_
 
 
 def test_a_terminated_run_leaves_no_file(predict, write, tmp_path, monkeypatch):
-    monkeypatch.setattr(slr.Predictor, "predict", lambda *a, **k: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(slr.Predictor, "_score_together", lambda *a, **k: signal.raise_signal(signal.SIGTERM))
     assert predict(write(TEXT), "-o", "out.csv")[0] == 143
     assert len(list(tmp_path.iterdir())) == 2

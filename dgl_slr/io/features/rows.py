@@ -146,6 +146,8 @@ def node_rows(table: pd.DataFrame, network: Network, usual_part: int | None = No
             table = table.set_index(table.columns[at])
 
     ids, part = _ids_and_parts(id_index(table.index), network)
+    if ids.dtype.kind == "f":  # One missing id turns a column of whole numbers into floats.
+        ids = spelled_like(ids, network)
     is_plain = part == _UNKNOWN
     by_name = named_part(table.index.name, network)
     if by_name is not None or usual_part is not None:

@@ -82,4 +82,4 @@ def test_a_folder_of_parquet_parts(parts):
 def test_pairs_from_a_folder_or_an_archive(parts, write):
     network = slr.read_graph(write(EDGES))
     for path in (parts, write(zipped({"p.csv": EDGES}), "p.zip"), write(bz2.compress(EDGES), "p.csv.bz2")):
-        assert pd.concat(read_pairs(path, network, Layout())).to_numpy().tolist() == [["a", "b"], ["b", "c"]]
+        assert next(read_pairs(path, network, Layout())).ids.to_numpy().tolist() == [["a", "b"], ["b", "c"]]

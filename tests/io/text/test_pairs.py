@@ -16,7 +16,9 @@ FILLER = [("ann", "bob")] * 12
 
 
 def read(path, **layout):
-    return list(map(tuple, pd.concat(read_pairs(path, NETWORK, Layout(**layout))).to_numpy().tolist()))
+    return list(
+        map(tuple, pd.concat(block.ids for block in read_pairs(path, NETWORK, Layout(**layout))).to_numpy().tolist())
+    )
 
 
 @pytest.fixture(params=[1, 30, 2**20])

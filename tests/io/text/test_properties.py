@@ -56,7 +56,7 @@ def test_any_pairs_that_we_write_stream_back_the_same(tmp_path, monkeypatch):
         slr.write_table(table, tmp_path / "t.csv")
         monkeypatch.setattr(parsing, "BLOCK_BYTES", rng.choice([1, 40, 2**20]))
         network = slr.as_network(table.iloc[:, :2], directed=True)
-        streamed = pd.concat(read_pairs(tmp_path / "t.csv", network, Layout()))
+        streamed = pd.concat(block.ids for block in read_pairs(tmp_path / "t.csv", network, Layout()))
         assert streamed.to_numpy().tolist() == table.iloc[:, :2].to_numpy().tolist(), seed
 
 
