@@ -113,6 +113,18 @@ def _as_floats(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def _converted(typing: Any, vector: Any, like: Any) -> Any:
+    """A vector of floats in the precision of the array `like`, which is not its own."""
+    result = _VectorType(like.dtype, vector.width)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convert = builder.fpext if like.dtype.bitwidth > vector.dtype.bitwidth else builder.fptrunc
+        return convert(arguments[0], context.get_value_type(result))
+
+    return result(vector, like), emit
+
+
+@intrinsic
 def _where_positive(typing: Any, condition: Any, vector: Any) -> Any:
     """`vector` where `condition` is above zero, and zero elsewhere."""
 
@@ -154,4 +166,5 @@ store: Callable[..., None] = _store
 zeros: Callable[..., Any] = _zeros
 total: Callable[..., Any] = _total
 as_floats: Callable[..., Any] = _as_floats
+converted: Callable[..., Any] = _converted
 where_positive: Callable[..., Any] = _where_positive

@@ -15,8 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr.encodings.eigensolver.chebyshev import LANES, TINY
-from dgl_slr.encodings.eigensolver.laplacian import Laplacian
+from dgl_slr.encodings.eigensolver.chebyshev import TINY
+from dgl_slr.encodings.eigensolver.laplacian import LANES, Laplacian
 
 # A preconditioner takes residuals [rows, width] and their eigenvalues [width], and returns directions [rows, width].
 Preconditioner = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -148,9 +148,7 @@ class EigenBlock:
 
     def _residuals(self) -> np.ndarray:
         """L x - λ x for each vector x of the block."""
-        residuals = self.laplacian @ self.vectors
-        torch.from_numpy(residuals).addcmul_(torch.from_numpy(self.vectors), torch.from_numpy(-self.values))
-        return residuals
+        return self.laplacian.shifted_product(self.vectors, self.values)
 
     def _rayleigh_ritz(self, directions: np.ndarray, return_step: bool = False) -> np.ndarray | None:
         """Replace the block by the best vectors in the span of itself and `directions`, which are overwritten.

@@ -10,17 +10,12 @@ The spectrum of Δ⁻¹L lies in [0, 1]. The damping γ and the weights ωₛ ar
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
 
-from dgl_slr._kernels import Array, in_threads, kernel
-from dgl_slr.encodings.eigensolver.laplacian import Laplacian
+from dgl_slr._kernels import Array, aligned_zeros, in_threads, kernel
+from dgl_slr._vectors import converted, load, store
+from dgl_slr.encodings.eigensolver.laplacian import LANES, Laplacian
 
-# Columns go through the kernel this many at a time. A row is then one vector register, and the node sums stay in cache.
-LANES = 8
 TINY = 1e-300  # A floor for divisors, far below any value that matters.
 
 # A polynomial of degree d amplifies the eigenvectors below a shift θ by about exp(2 d √θ). At d = 5 / √θ, single
@@ -32,8 +27,6 @@ _MAX_DEGREE = 1000
 # Random start vectors are smoothed this many times, with a polynomial of this degree.
 _SMOOTHING_ROUNDS = 4
 _SMOOTHING_DEGREE = 8
-
-_intrinsic: Any = extending.intrinsic
 
 
 class Chebyshev:
@@ -95,26 +88,19 @@ class Chebyshev:
         num_steps = degree or self.degree(shifts.max())
         damping, step_weights = _coefficients(num_steps)
         num_rows, width = residuals.shape
+        residuals = np.ascontiguousarray(residuals, np.float64)
         solutions = np.empty((num_rows, width))
+        sparse_part = self._row_start, self._columns, self._entries
+        scaled_shifts = (shifts / self._unit).astype(np.float32)
 
         def solve_groups(first: int, stop: int) -> None:
-            for group in range(first, stop):
-                lanes = slice(group * LANES, (group + 1) * LANES)
-                iterates = np.zeros((2, num_rows, LANES), np.float32)
-                _iterate(
-                    row_start=self._row_start,
-                    columns=self._columns,
-                    entries=self._entries,
-                    factored=self._factored,
-                    inverse_diagonal=self._inverse_diagonal,
-                    shifts=(shifts[lanes] / self._unit).astype(np.float32),
-                    residuals=residuals[:, lanes].astype(np.float32, order="C"),
-                    damping=damping,
-                    step_weights=step_weights,
-                    iterates=iterates,
-                    node_sums=np.zeros((2, self._num_nodes, LANES), np.float32),
-                )
-                solutions[:, lanes] = iterates[(num_steps - 1) % 2]
+            right_side, *iterates = aligned_zeros((3, num_rows, LANES))
+            for column in range(first * LANES, stop * LANES, LANES):
+                _take_lanes(residuals, column, right_side)
+                system = self._inverse_diagonal, scaled_shifts[column : column + LANES], right_side
+                node_sums = aligned_zeros((2, self._num_nodes, LANES))
+                last = _iterate(*sparse_part, self._factored, *system, damping, step_weights, *iterates, node_sums)
+                _put_lanes(last, column, solutions)
 
         in_threads(solve_groups, width // LANES, grain=1)
         return solutions
@@ -152,41 +138,18 @@ def _coefficients(num_steps: int) -> tuple[float, np.ndarray]:
     return damping, step_weights
 
 
-@_intrinsic
-def _add_row(
-    typing_context: Any, target: Any, target_row: Any, factor: Any, lane_factors: Any, source: Any, source_row: Any
-) -> Any:
-    """In a kernel, compute `target[target_row] += factor * lane_factors * source[source_row]` as vector instructions.
+@kernel
+def _take_lanes(wide: Array, column: int, out: Array) -> None:
+    """`out[:] = wide[:, column : column + LANES]`, from double to single precision."""
+    for row in range(len(wide)):
+        store(out, row * LANES, converted(load(wide, row * wide.shape[1] + column, LANES), out))
 
-    The arrays are contiguous float32, with `LANES` columns. numba does not vectorise a loop this short, and the scalar
-    form is several times slower. This function runs at compile time, so its arguments are numba's types.
-    """
-    signature = types.void(target, types.int64, types.float32, lane_factors, source, types.int64)
 
-    def generate_code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        target_value, target_row_value, factor_value, lane_factors_value, source_value, source_row_value = values
-        row_type = ir.VectorType(ir.FloatType(), LANES)
-        zero = ir.Constant(ir.IntType(64), 0)
-
-        def row_address(array_type: Any, array_value: Any, row: Any) -> Any:
-            data = context.make_array(array_type)(context, builder, array_value).data
-            return builder.gep(builder.bitcast(data, row_type.as_pointer()), [row])
-
-        def load_row(address: Any) -> Any:
-            return builder.load(address, align=4)  # A row is only known to be aligned as a float32 is.
-
-        # LLVM broadcasts a number by putting it in lane 0, and then picking that lane for every lane.
-        in_first_lane = builder.insert_element(ir.Constant(row_type, None), factor_value, zero)
-        pick_first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        broadcast_factor = builder.shuffle_vector(in_first_lane, in_first_lane, pick_first_lane)
-
-        scale = builder.fmul(broadcast_factor, load_row(row_address(lane_factors, lane_factors_value, zero)))
-        change = builder.fmul(scale, load_row(row_address(source, source_value, source_row_value)))
-        target_address = row_address(target, target_value, target_row_value)
-        builder.store(builder.fadd(load_row(target_address), change), target_address, align=4)
-        return context.get_dummy_value()
-
-    return signature, generate_code
+@kernel
+def _put_lanes(lanes: Array, column: int, wide: Array) -> None:
+    """The inverse of `_take_lanes`."""
+    for row in range(len(wide)):
+        store(wide, row * wide.shape[1] + column, converted(load(lanes, row * LANES, LANES), wide))
 
 
 @kernel
@@ -200,39 +163,45 @@ def _iterate(
     residuals: Array,
     damping: float,
     step_weights: Array,
-    iterates: Array,
+    older: Array,
+    newer: Array,
     node_sums: Array,
-) -> None:
-    """Run the iteration at the top of this file on `LANES` columns.
+) -> Array:
+    """Run the iteration at the top of this file on `LANES` columns, and return the last iterate.
 
-    The first three arrays are the CSR form of K, or with `factored`, of F in K = F Fᵀ. `iterates` [2, rows, LANES]
-    holds the last two iterates, and step s overwrites the older one, `iterates[s % 2]`. With `factored`, `node_sums`
-    [2, nodes, LANES] holds Fᵀ times each of the two, and is filled in the same sweep. Both start as zeros.
+    The first three arrays are the CSR form of K, or with `factored`, of F in K = F Fᵀ, which has two entries a row.
+    `older` and `newer` [rows, LANES] are room for the last two iterates. With `factored`, `node_sums`
+    [2, nodes, LANES] holds Fᵀ times each of the two. It starts as zeros, and is filled in the same sweep.
     """
-    ones = np.ones(LANES, np.float32)
+    older.fill(0)
+    newer.fill(0)
+    shift = load(shifts, 0, LANES)
     for step in range(len(step_weights)):
-        following = iterates[step % 2]
-        current = iterates[1 - step % 2]
+        newer_sums = node_sums[1 - step % 2]
         following_sums = node_sums[step % 2]
-        following_sums[:] = 0
-        # The sparse matrix times this is K times the current iterate.
-        operand = node_sums[1 - step % 2] if factored else current
-
-        step_weight = step_weights[step]
-        current_weight = np.float32(step_weight * (1 - damping))
-        jacobi_weight = np.float32(step_weight * damping)
+        following_sums.fill(0)
+        older_weight = np.float32(1 - step_weights[step])
+        newer_weight = np.float32(step_weights[step] * (1 - damping))
+        jacobi_weight = np.float32(step_weights[step] * damping)
         for row in range(len(inverse_diagonal)):
-            first_entry = row_start[row]
-            stop_entry = row_start[row + 1]
-            scale = jacobi_weight * inverse_diagonal[row]
-
-            _add_row(following, row, -step_weight, ones, following, row)  # (1 - ω) tₛ₋₁
-            _add_row(following, row, current_weight, ones, current, row)  # ω (1 - γ) tₛ
-            _add_row(following, row, scale, shifts, current, row)  # ω γ Δ⁻¹ θ tₛ
-            _add_row(following, row, scale, ones, residuals, row)  # ω γ Δ⁻¹ r
-            for entry in range(first_entry, stop_entry):  # ω γ Δ⁻¹ K tₛ
-                _add_row(following, row, scale * entries[entry], ones, operand, columns[entry])
-
+            place = row * LANES
+            current = load(newer, place, LANES)
+            jacobi = load(residuals, place, LANES) + shift * current
             if factored:
-                for entry in range(first_entry, stop_entry):
-                    _add_row(following_sums, columns[entry], entries[entry], ones, following, row)
+                at_u = LANES * np.int64(columns[2 * row])
+                at_v = LANES * np.int64(columns[2 * row + 1])
+                jacobi += load(newer_sums, at_u, LANES) * entries[2 * row]
+                jacobi += load(newer_sums, at_v, LANES) * entries[2 * row + 1]
+            else:
+                for entry in range(row_start[row], row_start[row + 1]):
+                    jacobi += load(newer, LANES * np.int64(columns[entry]), LANES) * entries[entry]
+
+            following = load(older, place, LANES) * older_weight + current * newer_weight
+            following += jacobi * (jacobi_weight * inverse_diagonal[row])
+            store(older, place, following)
+            if factored:
+                of_u, of_v = following * entries[2 * row], following * entries[2 * row + 1]
+                store(following_sums, at_u, load(following_sums, at_u, LANES) + of_u)
+                store(following_sums, at_v, load(following_sums, at_v, LANES) + of_v)
+        older, newer = newer, older
+    return newer

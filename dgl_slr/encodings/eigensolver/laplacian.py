@@ -7,14 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
-import torch
 from scipy.sparse.linalg import splu
 
+from dgl_slr._kernels import Array, kernel
+from dgl_slr._vectors import load, store
 from dgl_slr.encodings.components import dense_blocks
 from dgl_slr.graph.links import Links
 
 # A Laplacian is singular. Growing its diagonal by this share makes it invertible, and barely moves an eigenvalue.
 _RELATIVE_SHIFT = 1e-12
+
+LANES = 8  # Columns go through the kernels this many at a time. A row is then one vector register.
 
 
 @dataclass(frozen=True)
@@ -128,9 +131,15 @@ class Laplacian:
 
     def __matmul__(self, vectors: np.ndarray) -> np.ndarray:
         """Multiply L with `vectors` [rows, columns]."""
-        product = self.sparse_part @ (self.sparse_part.T @ vectors if self.factored else vectors)
-        # torch turns K x into diagonal * x - K x in place, where NumPy would make a temporary array.
-        torch.from_numpy(product).neg_().addcmul_(torch.from_numpy(vectors), torch.from_numpy(self.diagonal[:, None]))
+        return self.shifted_product(vectors, np.zeros(vectors.shape[1]))
+
+    def shifted_product(self, vectors: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """L x - θ x, for each column x of `vectors` [rows, columns] and its θ in `shifts` [columns]."""
+        vectors = np.ascontiguousarray(vectors, np.float64)
+        part = self.sparse_part
+        operand = part.T @ vectors if self.factored else vectors
+        product = np.empty_like(vectors)
+        _shifted_product(part.indptr, part.indices, part.data, self.diagonal, vectors, shifts, operand, product)
         return product
 
     @property
@@ -216,6 +225,33 @@ class Laplacian:
             return vectors / diagonal[:, None] + scaled_factor @ solve_on_nodes(scaled_factor.T @ vectors)
 
         return solve
+
+
+@kernel
+def _shifted_product(
+    row_start: Array,
+    columns: Array,
+    entries: Array,
+    diagonal: Array,
+    vectors: Array,
+    shifts: Array,
+    operand: Array,
+    out: Array,
+) -> None:
+    """out = (diagonal - shifts) * vectors - S @ operand, where the first three arrays are S in CSR form."""
+    width = vectors.shape[1]
+    whole_lanes = width - width % LANES
+    for row in range(len(diagonal)):
+        for column in range(0, whole_lanes, LANES):
+            own = load(vectors, row * width + column, LANES)
+            total = own * diagonal[row] - own * load(shifts, column, LANES)
+            for entry in range(row_start[row], row_start[row + 1]):
+                total = total - load(operand, columns[entry] * width + column, LANES) * entries[entry]
+            store(out, row * width + column, total)
+        for column in range(whole_lanes, width):
+            out[row, column] = (diagonal[row] - shifts[column]) * vectors[row, column]
+            for entry in range(row_start[row], row_start[row + 1]):
+                out[row, column] -= operand[columns[entry], column] * entries[entry]
 
 
 def _factorize(matrix: sp.sparray) -> Callable[[np.ndarray], np.ndarray]:

@@ -12,8 +12,8 @@ import numpy as np
 
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.block import EigenBlock, residual_tolerance
-from dgl_slr.encodings.eigensolver.chebyshev import LANES, Chebyshev
-from dgl_slr.encodings.eigensolver.laplacian import Laplacian
+from dgl_slr.encodings.eigensolver.chebyshev import Chebyshev
+from dgl_slr.encodings.eigensolver.laplacian import LANES, Laplacian
 
 DENSE_ROWS = 200  # A component of up to this many rows is solved as a dense matrix.
 FEW_CYCLES = 3000  # With no more cycles than this, a sparse factorisation is sure to be cheap.
