@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from dgl_slr._errors import InputError
+from dgl_slr.cli import startup
 
 Graph = Annotated[str, typer.Argument(help="A graph file, - for standard input, or a data set such as USAir.")]
 GraphOrModel = Annotated[str, typer.Argument(help="A graph file or data set to fit on, or a saved model.")]
@@ -119,6 +120,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
         on_features = sorted(reading.keys() & _FEATURE_OPTIONS.keys())
         if on_features and arguments["features"] is None:
             raise InputError(f"{flag(on_features[0])} describes the file given with --features, but there is none")
+        startup.load_library()
         command(**arguments, reading=reading)
 
     return _standing_for(command, run, "reading", annotations, defaults={})
