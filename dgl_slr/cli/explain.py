@@ -13,38 +13,25 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @options.with_reading
+@options.with_model_options
 def explain(
     edges: options.GraphOrModel,
     first: Annotated[str, typer.Argument(help="One end of the pair.")],
     second: Annotated[str, typer.Argument(help="The other end.")],
     reading: options.Reading,
+    model_options: options.ModelOptions,
     as_relation: options.AsRelation = None,
-    k: options.Count = 5,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many examples to list for each reason.")] = 5,
     plot: Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")] = None,
-    features: options.Features = None,
-    method: options.Method = None,
-    no_train: options.NoTrain = False,
-    seed: options.Seed = 0,
-    device: options.Device = "auto",
 ) -> None:
-    """Show the common neighbours and paths behind a pair's score, and how much each matters."""
+    """Show the reasons behind a pair's score, and how much each matters."""
     from dgl_slr.cli import models
 
     if plot:
-        check_destination(plot, inputs=[edges, features])
+        check_destination(plot, inputs=[edges, model_options.features])
         one_of("the suffix of --plot", plot.suffix.lower(), _PLOT_SUFFIXES)
     relation = models.asked_relation(as_relation, reading, is_saved=models.is_model_file(edges), graph=None)
-    model, against = models.load_or_fit(
-        edges,
-        reading,
-        features=features,
-        method=method,
-        no_train=no_train,
-        seed=seed,
-        device=device,
-        ids=[first, second],
-        relation=relation,
-    )
+    model, against = models.load_or_fit(edges, reading, model_options, ids=[first, second], relation=relation)
     explanation = model.explain(first, second, k, relation=relation, **against)
     print(explanation)
     if plot:

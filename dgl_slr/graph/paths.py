@@ -60,7 +60,8 @@ def group_pairs(pairs: np.ndarray, turn: bool = True) -> tuple[np.ndarray, np.nd
 
 def triangle_bound(links: Links, pairs: np.ndarray) -> np.ndarray:
     """The most common neighbours that each pair can have."""
-    return np.minimum(links.degree[pairs[:, 0]], links.degree[pairs[:, 1]])
+    degrees = links.degree.take(pairs[:, :2])
+    return np.minimum(degrees[:, 0], degrees[:, 1])
 
 
 def cut_into_chunks(links: Links, pairs: np.ndarray, size: int = 1) -> list[slice]:

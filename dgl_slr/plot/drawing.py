@@ -18,10 +18,11 @@ NODE_COLOR = "#4c78a8"
 LINK_COLOR = "#54a24b"
 SUGGESTION_COLOR = "#e45756"
 FAINT_COLOR = "#c4c4c4"
+LINE_COLOR = "#999999"
 
 # Past these, a drawing cannot be read.
 MAX_LINKS = 5000
-_MAX_NAMES = 40
+MAX_NAMES = 40
 _MAX_NAME_LENGTH = 24
 _MAX_LARGE_DOTS = 99
 
@@ -62,15 +63,14 @@ def draw_nodes(axes: Axes, positions: np.ndarray, *, color: str, names: Collecti
     """Draw dots at `positions` [n, 2], with their names if there are few enough."""
     dot_size = 40 if len(positions) <= _MAX_LARGE_DOTS else 10
     axes.scatter(positions[:, 0], positions[:, 1], s=dot_size, color=color, zorder=2)
-    if len(names) > _MAX_NAMES:
+    if len(names) > MAX_NAMES:
         return
     for name, position in zip(names, positions, strict=False):
         text = literal(shortened(str(name)))
         axes.annotate(text, position, xytext=(0, 5), textcoords="offset points", ha="center", fontsize=8)
 
 
-def shortened(name: str) -> str:
-    """A name that is cut off with an ellipsis if it would crowd a drawing."""
-    if len(name) <= _MAX_NAME_LENGTH:
-        return name
-    return f"{name[: _MAX_NAME_LENGTH - 1]}…"
+def shortened(name: str, length: int = _MAX_NAME_LENGTH) -> str:
+    """A name on one line, which is cut off with an ellipsis if it would crowd a drawing."""
+    name = " ".join(name.split())
+    return name if len(name) <= length else f"{name[: length - 1]}…"

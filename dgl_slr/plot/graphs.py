@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.edges import graph_links
+from dgl_slr.graph.growth import with_nodes
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.network import Network
+from dgl_slr.graph.nodes import SIDES, id_index
 from dgl_slr.graph.paths import short_paths
+from dgl_slr.graph.routes import name_of
 from dgl_slr.io.convert import as_network
 from dgl_slr.plot.canvas import Picture
 from dgl_slr.plot.drawing import (
     FAINT_COLOR,
     LINK_COLOR,
+    MAX_NAMES,
     NODE_COLOR,
     SUGGESTION_COLOR,
     blank_panels,
     draw_lines,
     draw_nodes,
     layout,
+    shortened,
 )
+from dgl_slr.plot.labels import place_names
 
 _MAX_LINE_EDGES = 200_000  # A few hubs can give a small graph a line graph that is too large to draw.
 _MAX_NAMED_LINKS = 15  # A link's name holds two ids, so few fit.
@@ -172,7 +180,7 @@ def suggestions(graph: Any, table: pd.DataFrame) -> Picture:
     >>> [name.get_text() for name in figure.axes[0].texts]
     ['ann', 'cy']
     """
-    network = as_network(graph)
+    network = _with_nodes_of(as_network(graph), table)
     pairs = network.pair_numbers(table)
     links = network.links.undirected
     if len(links) > _MAX_LINKS_SHOWN_WHOLE:
@@ -186,12 +194,43 @@ def suggestions(graph: Any, table: pd.DataFrame) -> Picture:
     suggested_ends = ends[len(links) :]
     is_suggested = np.isin(shown_nodes, pairs)
 
-    figure, (axes,) = blank_panels(1, width=6)
-    draw_lines(axes, positions[link_ends], colors=FAINT_COLOR, linewidths=0.7)
-    draw_lines(axes, positions[suggested_ends], colors=SUGGESTION_COLOR, linewidths=2, linestyles="dashed")
+    figure, (axes,) = blank_panels(1, width=7)
+    draw_lines(axes, positions[link_ends], colors=FAINT_COLOR, linewidths=0.7, label="Known link")
+    dashes = {"colors": SUGGESTION_COLOR, "linewidths": 2, "linestyles": "dashed"}
+    draw_lines(axes, positions[suggested_ends], label="Suggested link", **dashes)
     draw_nodes(axes, positions[~is_suggested], color=FAINT_COLOR)
-    draw_nodes(axes, positions[is_suggested], color=NODE_COLOR, names=network.ids[shown_nodes[is_suggested]])
+    draw_nodes(axes, positions[is_suggested], color=NODE_COLOR)
+    if network.links.directed:
+        head = {"arrowstyle": "-|>", "color": SUGGESTION_COLOR, "linewidth": 0, "mutation_scale": 16, "shrinkB": 4}
+        for source, target in positions[suggested_ends]:
+            axes.add_patch(FancyArrowPatch(source, target, zorder=3, **head))
+    axes.set_title(counted(len(pairs), "suggested link"))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=8)
+    if is_suggested.sum() <= MAX_NAMES:
+        given = _given_names(table, pairs)
+        names = [shortened(given.get(node) or name_of(network, node)) for node in shown_nodes[is_suggested]]
+        place_names(axes, positions[is_suggested], names, links=positions[link_ends], marks=positions[suggested_ends])
     return figure
+
+
+def _with_nodes_of(network: Network, table: Any) -> Network:
+    """`recommend` also suggests nodes that only a table of features names, and that the graph lacks."""
+    if not isinstance(table, pd.DataFrame) or not {*SIDES, "score"} <= set(table.columns) or network.has_typed_labels:
+        return network
+    for side, column in enumerate(SIDES):
+        ids = id_index(table[column].unique())
+        new_ids = ids[network.find_nodes(ids, side) < 0]
+        network = with_nodes(network, new_ids, np.full(len(new_ids), side if network.links.kind.bipartite else 0))
+    return network
+
+
+def _given_names(table: Any, pairs: np.ndarray) -> dict[int, str]:
+    """The display names that a table of suggestions brings, by node number. An id in place of a name is left out."""
+    if not isinstance(table, pd.DataFrame) or not {"source_name", "target_name"} <= set(table.columns):
+        return {}
+    names = table[["source_name", "target_name"]].astype(str).to_numpy()
+    is_name = names != table[list(SIDES)].astype(str).to_numpy()
+    return dict(zip(pairs[is_name].tolist(), names[is_name], strict=True))
 
 
 def _surroundings(links: Links, pairs: np.ndarray) -> Links:

@@ -10,109 +10,154 @@ import numpy as np
 import pandas as pd
 import torch
 
-from dgl_slr.graph.links import pair_keys
+from dgl_slr._errors import InputError
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.paths import short_paths
+from dgl_slr.graph.routes import Reason
+from dgl_slr.predictors.effects import LinkEffects, input_tables
+from dgl_slr.predictors.evidence import Clue, Group, Search
 from dgl_slr.predictors.inputs import Data
+from dgl_slr.predictors.inspection import inspector_of
+from dgl_slr.predictors.reasons import Narrator
 
 if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
 
-_SHOWN_INPUTS = 5  # Printing shows only the inputs of largest effect. The table holds them all.
-_SHOWN_DECIMALS = 3
+_MOST_EXACT_LINKS = 1000  # A pass over so small a graph is quick, and one link means much to its eigenvectors.
+_SPARE_CLUES = 3  # Estimates are cheap, so this many more are tried than are shown.
+_NO_EFFECT = 1e-6  # As a share of the score. A reason that changes it less is one that the method does not read.
+_SHOWN_SIGNALS = 4  # Printing shows only those of largest effect. The table holds them all.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """The result of `Predictor.explain`.
 
-    An effect is how much the score drops when a path or an input is removed. The largest effects come first.
+    An effect is how much the score drops when some links are removed. The highest effects come first.
 
     Attributes
     ----------
     source, target : id
         The two ends of the pair.
+    names : tuple of str
+        How the two are called in the sentences and the picture.
+    relation : name or None
+        In a graph with relations, that of the explained link.
     score : float
         The pair's score.
     is_link : bool
         Whether the pair is a link already.
+    is_directed : bool
+        Whether it is a link from the source to the target that is scored.
+    is_exact : bool
+        Whether the method ran again without the links of each effect. Otherwise the effects are estimates.
+    reasons : tuple of Reason
+        What is printed and drawn. Each has a sentence as its `text`, an `effect`, and its strongest `routes`, which
+        have a `text` and an `effect` too. `evidence` holds the same as a table.
+    signals : DataFrame
+        For a method that encodes the pair: each thing that it measures, its level, and how much the score drops when
+        that is set to its mean in training. Empty for other methods.
+    inputs : DataFrame
+        The single numbers behind `signals`: input, its distance from the mean in standard deviations, effect, and the
+        signal that it belongs to as its meaning.
     neighbors : DataFrame
         Common neighbours: node, degree, and the effect of removing its links to both ends.
     paths : DataFrame
-        Paths source-first-second-target, and the effect of removing the middle link.
+        Paths source-first-second-target, and the effect of removing the middle link. In a graph with relations, this
+        and `neighbors` have the columns step1, step2 and step3 too, such as "binds ->" or "<- causes".
     num_neighbors, num_paths : int
-        How many there are. The tables hold those of lowest degree, which usually matter most.
-    inputs : DataFrame
-        For a method that encodes the pair: each input, its distance from the training mean in standard deviations,
-        and the effect of setting it to that mean. Empty for other methods.
-    relation : name or None
-        In a graph with relations, that of the explained link. `neighbors` and `paths` then have the columns step1,
-        step2 and step3, such as "binds ->" or "<- causes", read from the source to the target.
+        How many there are in all.
     links : DataFrame
-        In a graph with relations, the other links between the two ends: step1, and the effect of removing it.
+        The other links between the two ends: step1, and the effect of removing it.
 
     Examples
     --------
     >>> import dgl_slr as slr
     >>> model = slr.make_predictor("resource-allocation").fit([("a", "b"), ("b", "c"), ("c", "d")])
     >>> model.explain("a", "c")
-    a and c score 0.5. Effect: how much the score drops when this is removed.
-    Common neighbours: 1
-    node  degree  effect
-       b       2     0.5
+    a and c score 0.5.
     <BLANKLINE>
-    Paths of three steps: 0
+    Effect: how much the score drops when these links are removed.
+    0.50  They have 1 neighbour in common
+    0.50    b (has 2 links)
     """
 
     source: Any
     target: Any
+    names: tuple[str, str]
+    relation: Any
     score: float
     is_link: bool
+    is_directed: bool
+    is_exact: bool
+    reasons: tuple[Reason, ...]
+    signals: pd.DataFrame
+    inputs: pd.DataFrame
     neighbors: pd.DataFrame
     paths: pd.DataFrame
     num_neighbors: int
     num_paths: int
-    inputs: pd.DataFrame
-    relation: Any
     links: pd.DataFrame
 
+    @property
+    def evidence(self) -> pd.DataFrame:
+        """The `reasons` as a table, with a row for each route: reason, reason_effect, route and effect."""
+        rows = [
+            (reason.text, reason.effect, route.text, route.effect) for reason in self.reasons for route in reason.routes
+        ]
+        return pd.DataFrame(rows, columns=["reason", "reason_effect", "route", "effect"])
+
+    @property
+    def headline(self) -> str:
+        """The pair and its score, as a sentence."""
+        asides = []
+        if self.relation is not None:
+            asides.append(f"in the relation {self.relation}")
+        if self.is_link:
+            asides.append("already linked")
+        pair = ", ".join([" and ".join(self.names), *asides])
+        return f"{pair}{',' if asides else ''} score {self.score:.3g}."
+
     def __repr__(self) -> str:
-        parts = []
-        for title, table in self._sections():
-            parts.append(f"{title}\n{table.to_string(index=False)}" if len(table) else title)
+        parts = [self.headline]
+        for title, rows in self._sections():
+            width = max((len(effect) for effect, _, _ in rows), default=0)
+            lines = [f"{effect:>{width}}  {'  ' if is_detail else ''}{text}" for effect, text, is_detail in rows]
+            parts.append("\n".join([title, *lines]))
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        parts = []
-        for title, table in self._sections():
-            parts.append(f"<p><b>{escape(title)}</b></p>")
-            if len(table):
-                parts.append(table.to_html(index=False))
+        parts = [f"<p><b>{escape(self.headline)}</b></p>"]
+        for title, rows in self._sections():
+            parts.append(f"<p>{escape(title)}</p><table>")
+            for effect, text, is_detail in rows:
+                style = "padding-left: 2em" if is_detail else "font-weight: bold"
+                parts.append(f'<tr><td>{effect}</td><td style="text-align: left; {style}">{escape(text)}</td></tr>')
+            parts.append("</table>")
         return "".join(parts)
 
-    def _sections(self) -> list[tuple[str, pd.DataFrame]]:
-        """The titles and the rounded tables to show."""
-        pair = f"{self.source} and {self.target}"
-        if self.relation is not None:
-            pair += f", in the relation {self.relation}" + ("" if self.is_link else ",")
-        if self.is_link:
-            pair += ", already linked,"
-        opening = f"{pair} score {self.score:.3g}. Effect: how much the score drops when this is removed."
-        sections = [
-            (f"Common neighbours: {self.num_neighbors:,}", self.neighbors),
-            (f"Paths of three steps: {self.num_paths:,}", self.paths),
-        ]
-        if len(self.links):
-            sections.insert(0, (f"Other links between them: {len(self.links):,}", self.links))
-        first_title, first_table = sections[0]
-        sections[0] = (f"{opening}\n{first_title}", first_table)
-        if len(self.inputs):
-            title = "The inputs that matter most, and their standard deviations from the mean"
-            sections.append((title, self.inputs[:_SHOWN_INPUTS]))
-        return [(title, table.round(_SHOWN_DECIMALS)) for title, table in sections]
+    def _sections(self) -> list[tuple[str, list[tuple[str, str, bool]]]]:
+        """Titles, each with rows of an effect, a text, and whether the row is a detail of the one above."""
+        rows = []
+        for reason in self.reasons:
+            rows.append((self.effect_text(reason.effect), reason.text, False))
+            rows += [(self.effect_text(route.effect), route.text, True) for route in reason.routes]
+        about = "" if self.is_exact else "about "
+        title = f"Effect: {about}how much the score drops when these links are removed."
+        sections = [(title if rows else "No short path joins them.", rows)]
+        if len(self.signals):
+            signals = self.signals[:_SHOWN_SIGNALS].itertuples(index=False)
+            rows = [(self.effect_text(effect), f"{signal} ({level})", False) for signal, level, effect in signals]
+            sections.append(("What the model measured. Effect: how much the score drops if this were as usual.", rows))
+        return sections
+
+    def effect_text(self, effect: float | None) -> str:
+        """An effect as it is shown: with two decimals, or more if the score and all effects are small."""
+        largest = max([abs(self.score), *(abs(reason.effect or 0) for reason in self.reasons)])
+        decimals = 2 if largest == 0 else int(np.clip(np.ceil(-np.log10(largest)) + 1, 2, 12))
+        return f"{round(effect or 0, decimals) + 0.0:.{decimals}f}"  # Adding zero takes the sign from -0.0.
 
     def draw(self) -> Any:
-        """Draw the pair and its paths, each as thick as its effect.
+        """Draw the reasons, with each link as thick as its effect.
 
         Returns
         -------
@@ -130,69 +175,78 @@ class Explanation:
 
 
 @torch.no_grad()
-def explain(model: Predictor, network: Network, data: Data, pair: np.ndarray, k: int) -> Explanation:
-    """Explain the score of one pair [1, 2] or triple [1, 3]. Each row of the tables costs a pass over the graph."""
+def explain(
+    model: Predictor, network: Network, data: Data, pair: np.ndarray, k: int, exact: bool | None = None
+) -> Explanation:
+    """Explain the score of one pair [1, 2] or triple [1, 3]. `k` and `exact` are as in `Predictor.explain`."""
+    if exact is not None and not isinstance(exact, (bool, np.bool_)):
+        raise InputError(f"exact must be True, False or None, got {exact!r}")
     links = data.links
-    source, target = pair[0, :2]
     score = float(model._kept_scorer(data)(pair)[0])
+    inspector = inspector_of(model, data)
+    if inspector is None or model._usable(data) is not data:  # An inspector knows the links by their ids in `data`.
+        exact = True
+    elif exact is None:
+        exact = len(links) <= _MOST_EXACT_LINKS
 
-    link_keys = pair_keys(links.ends, links.num_nodes)
+    search = Search(links, pair, count=k if exact else k + _SPARE_CLUES)
+    direct = search.direct_links()
+    common = search.common_neighbors()
+    paths = search.paths()
+    groups = [direct, common, search.far_path()]
+    groups += [search.patterns()] if links.kind.relational else [search.alike_neighbors(0), search.alike_neighbors(1)]
+    if data.features is not None:
+        features = model._scaled_features(replace(data, features=data.features[search.feature_rows()]))
+        groups += [] if features is None else [search.feature_matches(end, features) for end in (0, 1)]
+    groups = [group for group in groups if group.size]
+    removals = [group.removed for group in groups]
+    removals += [clue.removed for group in (*groups, paths) for clue in group.clues]
+    effects = LinkEffects(model, data, pair, removals, None if exact else inspector)
 
-    def links_between(*steps: Any) -> np.ndarray:
-        """The ids of the links on some steps (u, v), in either direction and of any relation."""
-        return np.flatnonzero(np.isin(link_keys, pair_keys(np.array(steps), links.num_nodes)))
+    def strongest(group: Group) -> list[tuple[Clue, float]]:
+        return sorted(((clue, effects[clue.removed]) for clue in group.clues), key=lambda item: -item[1])[:k]
 
-    def effect_without(link_ids: np.ndarray) -> float:
-        scorer = model._new_scorer(replace(data, links=links.without(link_ids)))
-        return score - float(scorer(pair)[0])
+    def is_read(group: Group) -> bool:
+        removals = [group.removed, *(clue.removed for clue in group.clues)]
+        return max(abs(effects[ids]) for ids in removals) > _NO_EFFECT * abs(score)
 
-    def step_text(*step: int) -> str:
-        return _step_text(network, links_between(step), start=step[0])
-
+    narrator = Narrator(network, pair[0, :2])
+    # A method that only remembers its nodes reads no link at all. What joins the pair is then shown all the same.
+    shown_groups = sorted([*filter(is_read, groups)] or groups, key=lambda group: -effects[group.removed])
     ids = (network.labels if network.has_typed_labels else network.ids).to_numpy()
-    common_neighbors, middle_links = short_paths(links, pair[0, :2])
-    listed_neighbors = common_neighbors[:k]
-    listed_links = middle_links[:k]
-    neighbors = pd.DataFrame({"node": ids[listed_neighbors], "degree": links.degree[listed_neighbors]})
-    neighbors["effect"] = [effect_without(links_between((source, node), (node, target))) for node in listed_neighbors]
-    paths = pd.DataFrame({"first": ids[listed_links[:, 0]], "second": ids[listed_links[:, 1]]})
-    paths["effect"] = [effect_without(links_between(link)) for link in listed_links]
-    other_links = []
-    if links.kind.relational:
-        neighbors.insert(0, "step1", [step_text(source, node) for node in listed_neighbors])
-        neighbors.insert(2, "step2", [step_text(node, target) for node in listed_neighbors])
-        paths.insert(0, "step1", [step_text(source, first) for first, _ in listed_links])
-        paths.insert(2, "step2", [step_text(first, second) for first, second in listed_links])
-        paths.insert(4, "step3", [step_text(second, target) for _, second in listed_links])
-        for link_id in np.setdiff1d(links_between((source, target)), links.find(pair))[:, None]:
-            other_links.append((_step_text(network, link_id, start=source), effect_without(link_id)))
-    inputs = pd.DataFrame(model._input_effects(model._usable(data), pair), columns=["input", "deviations", "effect"])
+    neighbors = _table(strongest(common), ["node"], ids, narrator, links.kind.relational)
+    degrees = links.degree[[clue.inner[0] for clue, _ in strongest(common)]]
+    neighbors.insert(neighbors.shape[1] - 1, "degree", degrees)
+    inputs, signals = input_tables(inspector, pair, narrator.names)
     return Explanation(
-        source=ids[source],
-        target=ids[target],
+        source=ids[pair[0, 0]],
+        target=ids[pair[0, 1]],
+        names=narrator.names,
+        relation=network.relations.tolist()[pair[0, 2]] if links.kind.relational else None,
         score=score,
         is_link=bool(links.find(pair)[0] >= 0),
-        neighbors=_largest_effect_first(neighbors),
-        paths=_largest_effect_first(paths),
-        num_neighbors=len(common_neighbors),
-        num_paths=len(middle_links),
-        inputs=_largest_effect_first(inputs),
-        relation=network.relations.tolist()[pair[0, 2]] if links.kind.relational else None,
-        links=_largest_effect_first(pd.DataFrame(other_links, columns=["step1", "effect"])),
+        is_directed=links.directed,
+        is_exact=bool(exact),
+        reasons=tuple(narrator.reason(group, effects[group.removed], strongest(group)) for group in shown_groups),
+        signals=signals,
+        inputs=inputs,
+        neighbors=neighbors,
+        paths=_table(strongest(paths), ["first", "second"], ids, narrator, links.kind.relational),
+        num_neighbors=common.size,
+        num_paths=paths.size,
+        links=_table(strongest(direct), [], ids, narrator, has_steps=True),
     )
 
 
-def _step_text(network: Network, link_ids: np.ndarray, start: int) -> str:
-    """The relations of the links on one step of a path, with their directions as seen from the node `start`."""
-    texts = []
-    for source, _, relation in network.links.triples[link_ids]:
-        name = network.relations[relation]
-        if not network.links.directed and network.links.side is None:
-            texts.append(str(name))
-        else:
-            texts.append(f"{name} ->" if source == start else f"<- {name}")
-    return ", ".join(sorted(texts))
-
-
-def _largest_effect_first(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values("effect", key=abs, ascending=False, kind="stable", ignore_index=True)
+def _table(
+    clues: list[tuple[Clue, float]], node_columns: list[str], ids: np.ndarray, narrator: Narrator, has_steps: bool
+) -> pd.DataFrame:
+    """A row for each clue: the ids of its inner nodes, if asked for the steps between them, and its effect."""
+    steps = [narrator.steps(clue) for clue, _ in clues] if has_steps else []
+    columns: dict[str, Any] = {}
+    for place in range(len(node_columns) + 1):
+        if has_steps:
+            columns[f"step{place + 1}"] = [of_clue[place].label or of_clue[place].text for of_clue in steps]
+        if place < len(node_columns):
+            columns[node_columns[place]] = ids[[clue.inner[place] for clue, _ in clues]]
+    return pd.DataFrame(columns | {"effect": np.array([effect for _, effect in clues], float)})

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,12 +17,32 @@ if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
 
 
+class Input(NamedTuple):
+    """One number that a method has worked out for a pair."""
+
+    name: str
+    meaning: str  # A statement with the fields {source} and {target}, which is truer the higher the number is.
+    deviations: float  # How far it lies above its mean in training, in standard deviations.
+
+
 class Inspector(ABC):
     """Looks inside a method's encoded graph. Pairs are node numbers [n, 2], or triples [n, 3] if it reads relations."""
 
     @abstractmethod
     def embed(self, pairs: np.ndarray) -> np.ndarray:
         """The representation [n, d] of each pair."""
+
+    @abstractmethod
+    def removal_effects(self, pair: np.ndarray, removals: Sequence[np.ndarray]) -> np.ndarray:
+        """Estimate how much one pair's score drops without each of some arrays of link ids."""
+
+    def inputs(self, pair: np.ndarray) -> list[Input]:
+        """The encoding of one pair, if the method has one."""
+        return []
+
+    def input_effects(self, pair: np.ndarray, is_reset: np.ndarray) -> np.ndarray:
+        """How much one pair's score drops for each row of a mask [n, inputs] of `inputs` that are set to their mean."""
+        return np.zeros(len(is_reset))
 
 
 @dataclass(frozen=True)

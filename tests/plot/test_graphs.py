@@ -1,6 +1,8 @@
 import networkx as nx
+import pandas as pd
 import pytest
 from helpers import karate, to_dgl
+from plot_checks import crossed_texts, overlapping_texts
 
 import dgl_slr as slr
 
@@ -30,3 +32,19 @@ def test_a_large_graph_shows_only_the_surroundings_of_suggestions():
     assert figure._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(slr.InputError, match="5,000 links"):
         slr.plot.line_graph(large)
+
+
+def test_the_names_of_crowded_suggestions_stay_clear():
+    graph = list(nx.les_miserables_graph().edges)
+    figure = slr.plot.suggestions(graph, slr.make_predictor("resource-allocation").fit(graph).recommend(k=15))
+    assert len(figure.axes[0].texts) > 12
+    assert overlapping_texts(figure) == []
+    assert crossed_texts(figure, figure.axes[0].collections[1].get_segments()) == []
+
+
+def test_a_suggestion_brings_its_names_and_any_node_that_the_graph_lacks():
+    table = pd.DataFrame(
+        {"source": ["ann"], "target": [7], "score": [1.0], "source_name": "ann", "target_name": "Heat"}
+    )
+    figure = slr.plot.suggestions(slr.as_network([("ann", 1), ("bob", 1)], bipartite=True), table)
+    assert [text.get_text() for text in figure.axes[0].texts] == ["ann", "Heat"]

@@ -59,7 +59,7 @@ def triple_scorer(net: RelationNet, links: Links, features: np.ndarray | None) -
     def attempt(net: RelationNet) -> Scorer:
         arcs = net.prepare(links)
         encoded = net.encode(arcs, x=None if features is None else arcs.tensor(features))
-        return Inspectable(net._scorer(encoded), TripleInspector(net, encoded))
+        return Inspectable(net._scorer(encoded), TripleInspector(net, encoded, features))
 
     return _on_device_or_host(net, attempt)
 
