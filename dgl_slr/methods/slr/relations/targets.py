@@ -27,6 +27,8 @@ _FROM_RELATION = 16  # The ends of other triples of its relation.
 _WALKS = 8  # The ends of random walks, for each length of path.
 _RELATIONS = 8
 _RELATION_WEIGHT = 0.3  # What telling the relation counts for in the loss, beside finding the node.
+_RARITY_POWER = 0.5
+_MOST_RARITY_WEIGHT = 3  # More would make the network learn the few triples of a tiny relation by heart.
 
 
 class Questions(NamedTuple):
@@ -68,6 +70,7 @@ class View:
         self._relation_size = np.bincount(visible.relation, minlength=visible.num_relations)
         chances = np.sqrt(self._relation_size) + 1
         self._relation_chance = chances / chances.sum()
+        self._question_weight = _rarity_weights(self._relation_size)
 
     def loss(self, net: RelationNet, encoded: States, questions: Questions, rng: np.random.Generator) -> Tensor:
         """The mean loss of some questions, with rivals that are drawn now."""
@@ -86,9 +89,11 @@ class View:
         logits = read.scores.new_full(is_valid.shape, -torch.inf)
         logits[arcs.tensor(rows), arcs.tensor(columns)] = read.scores - expected.log()
         among_nodes, among_relations = (
-            -part.log_softmax(dim=1)[:, 0].mean() for part in logits.tensor_split([first_relation_column], dim=1)
+            -part.log_softmax(dim=1)[:, 0] for part in logits.tensor_split([first_relation_column], dim=1)
         )
-        return among_nodes + _RELATION_WEIGHT * among_relations
+        # Telling the relation is not weighted, so that `classify` keeps each relation's true share.
+        weights = arcs.tensor(self._question_weight[questions.triples[:, 2]])
+        return (weights * among_nodes).mean() + _RELATION_WEIGHT * among_relations.mean()
 
     def _expected_draws(self, candidates: Questions, read: Read) -> Tensor:
         """How often `_rival_nodes` is expected to give each candidate's open end."""
@@ -142,3 +147,10 @@ class View:
             arrival = arrival_of.take(arc, mode="clip")
             visited.append(np.where(goes_on, arrival >> 1, -1))
         return visited
+
+
+def _rarity_weights(relation_size: np.ndarray) -> np.ndarray:
+    """What a question of each relation counts for, with a mean of about 1. The relation that matters is often rare."""
+    rarity = np.maximum(relation_size, 1) ** -_RARITY_POWER
+    weights = rarity / np.average(rarity, weights=relation_size + 1)
+    return np.minimum(weights, _MOST_RARITY_WEIGHT).astype(np.float32)
