@@ -160,10 +160,6 @@ class Predictor(ABC):
     def _migrate(cls, saved: SavedMethod) -> None:
         """Convert `saved.settings` and `saved.state` in place, from the format `saved.version` to the next."""
 
-    def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
-        """The rows of `Explanation.inputs`, for one pair [1, 2]."""
-        return []
-
     def _relation_scores(self, data: Data, pairs: np.ndarray) -> np.ndarray:
         """The logits [n, relations] of each pair's relation, for `classify`. By default they are the scores."""
         return relations.score_every_relation(self, data, pairs)
@@ -612,26 +608,37 @@ class Predictor(ABC):
         return triple_ranking.recommend(self, network, data, relation=relation, **request)
 
     def explain(
-        self, source: Any, target: Any, k: int = 5, *, relation: Any = None, graph: Any = None, features: Any = None
+        self,
+        source: Any,
+        target: Any,
+        k: int = 5,
+        *,
+        relation: Any = None,
+        graph: Any = None,
+        features: Any = None,
+        exact: bool | None = None,
     ) -> Explanation:
-        """Show the common neighbours and 3-step paths of a pair, and how much each matters to the score.
+        """Give the reasons behind a pair's score, and how much the score drops without the links of each.
 
         Parameters
         ----------
         source, target : id
             The two ends of the pair.
         k : int, default 5
-            Up to this many common neighbours, and as many paths, are taken out of the graph in turn. The model runs
-            again without each.
+            How many examples to show for each reason.
         relation : name, optional
             In a graph with relations, that of the link to explain. The paths then show their relations and directions.
         graph, features : optional
             As in `predict`.
+        exact : bool, optional
+            Whether the method runs again on the graph without the links of each effect. Otherwise `slr` estimates the
+            effects from the pair's surroundings, which is far quicker. By default it does so past 1,000 links. The
+            other methods are always exact.
 
         Returns
         -------
         Explanation
-            It prints as tables, and `draw` makes a picture of it.
+            It prints as sentences, and `draw` makes a picture of it.
 
         Examples
         --------
@@ -646,12 +653,13 @@ class Predictor(ABC):
         pair = triple_ids.link_numbers(network, [(source, target)], relation)
         if pair[0, 0] == pair[0, 1]:
             raise InputError(f"explain needs two different nodes, got {source!r} twice")
-        return explanation.explain(self, network, unlinked.graph_for(data, pair), pair, k)
+        return explanation.explain(self, network, unlinked.graph_for(data, pair), pair, k, exact)
 
     def doubtful(self, k: int = 10, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
         """List the known links that the rest of the graph supports least.
 
-        Each twentieth of the links is scored on the graph without it.
+        A link is scored on the graph without a twentieth of the links, itself among them. In a large graph, `slr` does
+        that only for the links that it expects to score lowest.
 
         Parameters
         ----------
@@ -675,9 +683,8 @@ class Predictor(ABC):
         """
         k = whole_number("k", k)
         network, data = self._choose(graph, features)
-        scores = doubt.scores_when_hidden(self, data.linked)
-        lowest = np.argsort(scores, kind="stable")[:k]
-        return network.link_table(data.links.tuples[lowest], score=scores[lowest])
+        lowest, scores = doubt.least_supported(self, data.linked, k)
+        return network.link_table(data.links.tuples[lowest], score=scores)
 
     def prepare(self: P, graph: Any = None, features: Any = None) -> P:
         """Do now all the work on the graph that the first `predict` would do.
