@@ -1,5 +1,6 @@
-import subprocess
-import sys
+"""These runs stay in this process, which saves starting another. test_supervisor.py has real workers."""
+
+import threading
 
 import networkx as nx
 import numpy as np
@@ -14,7 +15,22 @@ from dgl_slr.comparison.columns import COSTS
 from dgl_slr.comparison.tables import markdown, mean_and_interval
 
 GRAPH = nx.powerlaw_cluster_graph(150, 3, 0.8, seed=0)
-METHODS = ["adamic-adar", "seal:steps=20", "slrgnn:epochs=3:scoring=joint"]
+METHODS = ["adamic-adar", "gae:steps=5", "slrgnn:epochs=1:scoring=joint"]
+
+
+pytestmark = pytest.mark.usefixtures("runs_in_this_process")
+
+
+class Degrees(slr.Predictor):
+    def __init__(self, *, combine=np.sum, seed=0, device="auto", progress=True):
+        super().__init__(seed=seed, device=device, progress=progress)
+        self.combine = combine
+
+    def _fit(self, data, val):
+        pass
+
+    def _scorer(self, data):
+        return lambda pairs: self.combine(data.links.degree[pairs], axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +43,7 @@ def run(methods=METHODS, **options):
 
 
 @pytest.fixture(scope="module")
-def table(saved):
+def table(saved, runs_in_this_process):
     return run(output=saved)
 
 
@@ -36,13 +52,13 @@ def test_all_methods_get_the_same_split_and_the_figures_of_a_plain_fit(table):
     assert table.groupby("seed")["split"].nunique().tolist() == [1, 1]
     assert table["split"].nunique() == 2
     split = slr.split_links(GRAPH, val=0, test=0.2, seed=1)
-    expected = slr.evaluate(slr.make_predictor("seal", steps=20, seed=1).fit(split.train), split)
+    expected = slr.evaluate(slr.make_predictor("gae", steps=5, seed=1).fit(split.train), split)
     assert table.set_index(["method", "seed"]).loc[(METHODS[1], 1), list(expected)].to_dict() == pytest.approx(
-        expected, abs=0.02
+        expected, abs=0.002
     )
     assert (table[list(COSTS)] > 0).all(axis=None)
     assert (table["cold_s"] > table["preprocess_s"]).all()
-    assert '"steps": 20' in table["settings"][1]
+    assert '"steps": 5' in table["settings"][1]
     assert f"torch={torch.__version__.partition('+')[0]}" in table["versions"][0]
 
 
@@ -71,19 +87,45 @@ def test_runs_resume_and_other_settings_do_not(table, saved, monkeypatch):
     assert pd.read_csv(saved)["graph"][0].startswith("'=")
 
 
-def test_a_run_past_a_limit_becomes_a_row(tmp_path):
-    options = {"seeds": 1, "output": tmp_path / "r.csv", "pairs": 0}
-    stopped = slr.compare("gae:steps=1000000,katz:decay=2,simrank", GRAPH, time_limit=8, jobs=2, **options)
-    assert stopped["status"].str[:32].tolist() == [
-        "over the time limit of 8 s",
-        "refused: decay must be a number ",
-        "ok",
-    ]
-    assert "1 over the time limit" in slr.summarize(stopped)["Note"][0]
-    large = slr.compare("simrank", nx.path_graph(16_000), memory_limit=0.9, **options)
-    assert large["status"][0] == "over the memory limit of 0.9 GB"
-    assert runs._is_final(large.iloc[0], runs.Limits(60, 0.9, 1), False)
-    assert not runs._is_final(large.iloc[0], runs.Limits(60, 4, 1), False)
+def test_predictors_stand_for_their_settings_and_stay_untouched():
+    katz = slr.make_predictor("katz", decay=0.5, seed=7)
+    table = run([katz, "katz:decay=0.5", Degrees, Degrees(combine=np.min)], seeds=1, pairs=0)
+    assert table["method"].tolist() == ["katz:decay=0.5", "Degrees", f"Degrees:combine={np.min.__name__}"]
+    split = slr.split_links(GRAPH, val=0, test=0.2)
+    models = [slr.make_predictor("katz", decay=0.5), Degrees(), Degrees(combine=np.min)]
+    assert table["auc"].tolist() == [slr.evaluate(model.fit(split.train), split)["auc"] for model in models]
+    assert (katz.seed, katz._fitted) == (7, None)
+    assert run({"mine": Degrees()}, seeds=1, pairs=0)["method"].tolist() == ["mine"]
+
+
+def test_saved_runs_of_a_user_s_class_are_redone_when_its_code_changes(tmp_path):
+    def auc_with(scorer):
+        method = type("Mine", (Degrees,), {"_scorer": scorer})
+        return run(method, seeds=1, pairs=0, output=tmp_path / "runs.csv")["auc"][0]
+
+    first = auc_with(lambda self, data: lambda pairs: pairs.sum(axis=1))
+    assert auc_with(lambda self, data: lambda pairs: pairs.sum(axis=1)) == pytest.approx(first)
+    assert auc_with(lambda self, data: lambda pairs: -pairs.sum(axis=1)) == pytest.approx(1 - first)
+    assert len(pd.read_csv(tmp_path / "runs.csv")) == 2
+
+
+def test_a_split_of_one_s_own_serves_every_seed_with_its_validation_links():
+    ours = slr.split_links(nx.relabel_nodes(GRAPH, "n{}".format), val=0.1, negatives="hard", per_link=20)
+    split = slr.as_split(ours.train, ours.val.pos, ours.test.pos, test_neg=ours.test.neg.reshape(-1, 20, 2))
+    table = slr.compare("ease", split, seeds=2, pairs=10)
+    expected = slr.evaluate(slr.make_predictor("ease").fit(split.train, val=split.val), split)
+    assert table[list(expected)].to_dict("records") == [expected] * 2
+    assert (table["split"].nunique(), table["links"][0]) == (1, len(GRAPH.edges))
+    with pytest.raises(slr.InputError, match="but a split was given"):
+        slr.compare("katz", split, test=0.5)
+
+
+def test_a_split_for_each_node_adds_recall_and_ndcg():
+    split = slr.split_links(GRAPH, val=0, test=1, per_node=True)
+    expected = slr.evaluate(slr.make_predictor("katz").fit(split.train), split)
+    table = run("katz", seeds=1, pairs=0, test=1, per_node=True)
+    assert table["ndcg@20"][0] == expected["ndcg@20"]
+    assert "Recall@20" in slr.summarize(table)
 
 
 def test_a_slow_method_is_timed_on_fewer_pairs(monkeypatch):
@@ -115,6 +157,10 @@ def test_summaries(table):
         ("seal", GRAPH, {"device": "gpu"}, "one of auto, cpu"),
         ("seal", [], {}, "nothing to compare"),
         ("seal", {"a": GRAPH, "b": GRAPH}, {"features": np.eye(150)}, "one graph"),
+        ("seal", {"train": {"edge": []}, "test": {"edge": []}}, {}, "pass as_split"),
+        ([len], GRAPH, {}, "a name or a Predictor"),
+        ([Degrees(combine=lambda: 1), Degrees(combine=lambda: 2)], GRAPH, {}, "pass a dict of methods"),
+        (Degrees(combine=threading.Lock()), GRAPH, {}, "cannot be sent"),
     ],
 )
 def test_mistakes_are_refused_before_any_run(methods, graph, options, message):
@@ -129,13 +175,6 @@ def test_another_file_is_not_overwritten(write):
     assert path.read_text() == "a,b\n1,2\n"
 
 
-def test_a_script_needs_no_main_guard(write):
-    code = (
-        "import dgl_slr as slr; print(slr.compare('katz', [(i, i + 1) for i in range(20)], seeds=1, pairs=0).status[0])"
-    )
-    assert subprocess.run([sys.executable, write(code, "s.py")], capture_output=True, text=True).stdout == "ok\n"
-
-
 def test_the_command_writes_runs_a_table_and_plots(write, tmp_path):
     edges = write("".join(f"n{u},n{v}\n" for u, v in GRAPH.edges))
     with pytest.raises(SystemExit, match="0"):
@@ -144,11 +183,3 @@ def test_the_command_writes_runs_a_table_and_plots(write, tmp_path):
     assert "| edges.csv | katz | 1 |" in (tmp_path / "out" / "summary.md").read_text(encoding="utf-8")
     curve = pd.read_csv(tmp_path / "out" / "runs.csv")["curve"][0]
     assert [int(point.partition(":")[0]) for point in curve.split()] == list(timing.CURVE_PAIRS)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_a_cuda_run_records_device_time_and_memory():
-    row = run(["seal:steps=20"], seeds=1, device="cuda").iloc[0]
-    assert row["status"] == "ok"
-    assert 0 < row["warm_device_s"] < row["warm_s"]
-    assert row["peak_device_mb"] > 0

@@ -26,7 +26,7 @@ def features(network):
     return pd.DataFrame(np.random.default_rng(0).normal(size=(network.num_nodes, 3)), index=network.labels)
 
 
-def test_compare_gives_the_figures_of_a_plain_fit(network, features):
+def test_compare_gives_the_figures_of_a_plain_fit(network, features, runs_in_this_process):
     split = slr.split_links(network, val=0, test=0.2)
     assert network.labels[0] not in split.train.labels
     model = slr.make_predictor("gae", steps=5).fit(split.train, features.loc[split.train.labels].to_numpy())
