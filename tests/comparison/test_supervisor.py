@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import networkx as nx
 import pandas as pd
@@ -9,11 +10,11 @@ import pytest
 import torch
 
 import dgl_slr as slr
-from dgl_slr.comparison import runs
+from dgl_slr.comparison import runs, supervisor
 
 # It has no guard for __main__, and its classes can be imported from nowhere.
 SCRIPT = """
-import os, time
+import os
 import numpy as np
 import dgl_slr as slr
 
@@ -37,14 +38,13 @@ class Close(slr.Predictor):
 
 methods = {
     "by name": "close",
-    "slow": Close(first=lambda: time.sleep(600)),
     "large": Close(first=lambda: np.ones(2**27)),
     "raises": Close(first=lambda: 1 / 0),
     "dies": Close(first=lambda: os._exit(3)),
     "refuses": "katz:decay=2",
 }
 path = [(node, node + 1) for node in range(40)]
-slr.compare(methods, path, seeds=1, pairs=0, time_limit=5, memory_limit=1, jobs=6, output="runs.csv")
+slr.compare(methods, path, seeds=1, pairs=0, memory_limit=1, jobs=2, output="runs.csv")
 """
 
 
@@ -64,13 +64,20 @@ def test_a_class_from_a_script_reaches_the_workers(table):
 
 def test_a_run_that_fails_or_passes_a_limit_becomes_a_row(table):
     assert table["status"].drop("by name").to_dict() == {
-        "slow": "over the time limit of 5 s",
         "large": "over the memory limit of 1 GB",
         "raises": "failed: ZeroDivisionError: division by zero",
         "dies": "failed: the process ended with status 3",
         "refuses": "refused: decay must be a number above 0 and below 1, got 2",
     }
-    assert slr.summarize(table.loc[["slow"]].reset_index())["Note"][0] == "1 over the time limit of 5 s"
+    assert slr.summarize(table.loc[["large"]].reset_index())["Note"][0] == "1 over the memory limit of 1 GB"
+
+
+def test_a_worker_is_stopped_at_the_time_limit(monkeypatch):
+    monkeypatch.setattr(supervisor, "measure", lambda job: time.sleep(600))
+    worker = supervisor._Worker(None, runs.Limits(seconds=0.05, gigabytes=100, processes=1))
+    time.sleep(0.06)
+    assert worker.poll()["status"] == "over the time limit of 0.05 s"
+    assert not worker.process.is_alive()
 
 
 def test_a_stopped_run_is_tried_again_only_with_a_higher_limit(table):
