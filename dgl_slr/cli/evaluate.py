@@ -9,21 +9,33 @@ import dgl_slr as slr
 from dgl_slr._files import check_destination
 from dgl_slr.cli import options
 
+_LIST_LENGTH = 20
+
 
 @options.with_reading
 def evaluate(
     edges: options.Graph,
     reading: options.Reading,
     methods: Annotated[
-        str | None, typer.Option("--methods", "--method", help="Separated by commas. By default slr and heuristics.")
+        str | None, typer.Option("--methods", "--method", help="Separated by commas. By default slr and baselines.")
     ] = None,
     no_train: options.NoTrain = False,
     test: Annotated[float, typer.Option(help="The share of links to hide: the latest, with --time.")] = 0.1,
+    per_node: Annotated[
+        bool, typer.Option("--per-node", help="Each node hides its own share, or with --test 1 one link.")
+    ] = False,
+    k: Annotated[
+        list[int] | None, typer.Option("-k", min=1, help="Give Recall@K and NDCG@K of each node's list.")
+    ] = None,
+    top: Annotated[list[int] | None, typer.Option(min=1, help="Give the precision of this many suggestions.")] = None,
     negatives: options.Negatives = "uniform",
     hops: Annotated[int, typer.Option(help="The reach of near negatives.")] = 4,
     per_link: Annotated[int, typer.Option(help="How many hard negatives each link gets.")] = 100,
     connected: Annotated[bool, typer.Option("--connected", help="Hide no link that splits the graph.")] = False,
     by_relation: Annotated[bool, typer.Option("--by-relation", help="Give a row for each relation too.")] = False,
+    by_node: Annotated[
+        bool, typer.Option("--by-node", help="Give each node's Recall@K and NDCG@K, not means.")
+    ] = False,
     report: Annotated[Path | None, typer.Option(help="Also write one HTML page, with curves and suggestions.")] = None,
     output: options.Output = None,
     features: options.Features = None,
@@ -41,22 +53,33 @@ def evaluate(
         check_destination(report, inputs=[edges, features], other_outputs=[output])
     if not test:
         raise slr.InputError("--test must be above 0")
-    holdout = Holdout(methods.split(",") if methods else None, seed=seed, device=device)
+    holdout = Holdout(methods, seed=seed, device=device)
     if no_train:
         models.skip_training(holdout.models)
     network = files.read_network(edges, reading)
     if by_relation:
         require_relations(network, "--by-relation")
+    if (k or by_node) and network.links.kind.relational:
+        raise slr.InputError("-k and --by-node are for a graph without relations; its Hits@K and MRR rank all nodes")
+    if by_node and not k:
+        k = [_LIST_LENGTH]
     feature_table = files.read_features(features, reading, network)
 
-    split = holdout.hide(network, test=test, connected=connected, negatives=negatives, hops=hops, per_link=per_link)
+    split = holdout.hide(
+        network, test=test, per_node=per_node, connected=connected, negatives=negatives, hops=hops, per_link=per_link
+    )
     files.say(f"Testing on {len(split.test.pos):,} hidden links and {len(split.test.neg):,} {negatives} non-links.")
     if network.links.kind.relational:
         files.say(
             "Hits and MRR rank each end among all nodes, without the other true triples. Ties take the mean rank."
         )
-    holdout.fit(feature_table)
+    if network.links.kind.repeating:
+        files.say(
+            "Hidden links include pairs that have met before. auc_known is among those, and auc_new among the rest."
+        )
+    holdout.fit(feature_table, k=k or (), top=top or ())
     if report:
         write_page(report, holdout, title=Path(edges).name)
         files.say(f"Wrote the report to {report}.")
-    files.write_table([holdout.figures(by_relation=by_relation).round(4)], output)
+    table = holdout.node_figures() if by_node else holdout.figures(by_relation=by_relation)
+    files.write_table([table.round(dict.fromkeys(table.columns.drop("node", errors="ignore"), 4))], output)

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from dgl_slr._errors import Notice
+from dgl_slr._errors import InputError, Notice
+from dgl_slr.comparison.baselines import baselines_for
 from dgl_slr.comparison.features import training_features
+from dgl_slr.comparison.methods import Methods, models_by_label
 from dgl_slr.evaluation import Split, split_links
 from dgl_slr.evaluation.evaluate import Results, evaluate_in_full
 from dgl_slr.graph.network import Network
-from dgl_slr.methods.baselines.diffusion import MAX_NODES
-from dgl_slr.methods.registry import parse_method
 
-# Katz takes time and memory for all pairs. Where cheaper heuristics work, it joins them only up to here.
-_MAX_NODES_FOR_EXTRA_KATZ = MAX_NODES // 4
-# An epoch of ComplEx scores every node for every triple. It joins the default methods up to this product.
-_MAX_NODES_TIMES_TRIPLES_FOR_COMPLEX = 10**7
+# By default, a bipartite graph gets Recall@20 and NDCG@20 up to this many pairs, and repeats get Precision@100.
+_MAX_PAIRS_FOR_LISTS = 20_000_000
+_NODE_LIST_LENGTH = 20
+_GRAPH_LIST_LENGTH = 100
 
 
 class Holdout:
@@ -27,9 +27,8 @@ class Holdout:
 
     Parameters
     ----------
-    methods : list of str, optional
-        Names of methods, each with any settings after colons. A bad one is refused at once. By default they are
-        "slr" and the heuristics that suit the graph.
+    methods : list of str or Predictor, optional
+        As in `compare`. A bad one is refused at once. By default they are "slr" and the baselines that suit the graph.
     seed : int, default 0
         Seeds the split and the methods.
     device : str, default "auto"
@@ -43,6 +42,8 @@ class Holdout:
         The whole graph.
     split : Split
         Its training graph and its hidden links.
+    negatives : str
+        Which non-links the split has, as in `split_links`.
     features : array [nodes, d], DataFrame, path or None
         The node features of the whole graph.
     results : dict
@@ -62,24 +63,31 @@ class Holdout:
 
     network: Network
     split: Split
+    negatives: str
     features: Any
     results: dict[str, Results]
 
-    def __init__(self, methods: Iterable[str] | None = None, *, seed: int = 0, device: str = "auto") -> None:
+    def __init__(self, methods: Methods | None = None, *, seed: int = 0, device: str = "auto") -> None:
         self.seed = seed
-        self.models = {label.strip(): parse_method(label, seed=seed, device=device) for label in methods or ["slr"]}
-        self._adds_heuristics = not methods
+        self.models = models_by_label(methods or "slr", seed=seed, device=device)
+        self._adds_baselines = not methods
 
-    def hide(self, network: Network, **options: Any) -> Split:
-        """Split the graph into training and test links. The `options` are those of `split_links`."""
-        if self._adds_heuristics:
-            self.models |= {name: parse_method(name, seed=self.seed) for name in _heuristics_for(network)}
+    def hide(self, network: Network, *, negatives: str = "uniform", **options: Any) -> Split:
+        """Split the graph into training and test links. The other arguments are those of `split_links`."""
+        if self._adds_baselines:
+            self.models |= models_by_label(baselines_for(network.links), seed=self.seed)
         self.network = network
-        self.split = split_links(network, val=0, seed=self.seed, **options)
+        self.split = split_links(network, val=0, seed=self.seed, negatives=negatives, **options)
+        self.negatives = negatives
+        if not len(self.split.test.pos):
+            raise InputError(_why_no_test_links(self.split))
         return self.split
 
-    def fit(self, features: Any = None) -> None:
-        """Fit each model on the training graph, and test it. Only the first gives notices: the others use less."""
+    def fit(self, features: Any = None, *, k: Sequence[int] = (), top: Sequence[int] = ()) -> None:
+        """Fit each model on the training graph, and test it. Only the first gives notices: the others use less.
+
+        `k` and `top` are as in `evaluate`. By default they follow the kind of graph.
+        """
         self.features = features
         train_features = training_features(features, self.network, self.split.train)
         for index, model in enumerate(self.models.values()):
@@ -87,7 +95,18 @@ class Holdout:
                 if index > 0:
                     warnings.simplefilter("ignore", Notice)
                 model.fit(self.split.train, train_features)
-        self.results = {label: evaluate_in_full(model, self.split) for label, model in self.models.items()}
+
+        links = self.split.train.links
+        if all(model.scores_alone for model in self.models.values()) and not links.kind.relational:
+            if not k and links.kind.bipartite and links.num_pairs <= _MAX_PAIRS_FOR_LISTS:
+                k = [_NODE_LIST_LENGTH]
+            if not top and links.kind.repeating:
+                top = [_GRAPH_LIST_LENGTH]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Notice)  # Those on tied suggestions.
+            self.results = {
+                label: evaluate_in_full(model, self.split, k=k or None, top=top) for label, model in self.models.items()
+            }
 
     def figures(self, by_relation: bool = False) -> pd.DataFrame:
         """A row for each method, with what `evaluate` gives. With `by_relation`, those of its relations follow it."""
@@ -100,16 +119,13 @@ class Holdout:
                 rows.append({"method": label, **overall})
         return pd.DataFrame(rows)
 
+    def node_figures(self) -> pd.DataFrame:
+        """For each method, the rows of `evaluate_nodes`."""
+        tables = {label: results.by_node for label, results in self.results.items()}
+        return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
 
-def _heuristics_for(network: Network) -> list[str]:
-    """The names of the heuristics that suit a graph and can handle its size."""
-    if network.links.kind.relational:
-        is_small = network.num_nodes * network.num_links <= _MAX_NODES_TIMES_TRIPLES_FOR_COMPLEX
-        return ["typed-paths", "complex"] if is_small else ["typed-paths"]
-    if network.links.kind.bipartite:
-        # Nodes on two sides have no common neighbours, which leaves the heuristics that hold all pairs.
-        return ["katz", "pagerank"] if network.num_nodes <= MAX_NODES else []
-    names = ["resource-allocation", "common-neighbors"]
-    if network.num_nodes <= _MAX_NODES_FOR_EXTRA_KATZ:
-        names.append("katz")
-    return names
+
+def _why_no_test_links(split: Split) -> str:
+    if split.test.left_out:
+        return "every later link has a node that the earlier links lack, so none can be tested; split without times"
+    return "the share of test links must be above 0"

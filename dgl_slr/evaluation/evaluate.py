@@ -20,16 +20,13 @@ _LIST_LENGTH = 20
 
 
 class LinkModel(Protocol):
-    """What `evaluate` needs of a model. Every `Predictor` has it."""
+    """What `evaluate` needs of a model. Every `Predictor` has it, and lists and repeats need a `Predictor`."""
 
     def has_seen(self, pairs: Any) -> np.ndarray:
         """For each of the pairs [n, 2], whether it was a link that the model was fitted or validated on."""
 
     def predict(self, pairs: Any) -> np.ndarray:
         """A score for each of the pairs [n, 2]. A higher score means a likelier link."""
-
-    def recommend(self, nodes: Any = None, k: int = 10) -> pd.DataFrame:
-        """The k best partners of each node, or pairs of the graph. Only the measures of lists need this."""
 
 
 def evaluate(

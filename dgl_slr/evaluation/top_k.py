@@ -42,10 +42,10 @@ def top_suggestions(model: Any, split: Split, k: int) -> pd.DataFrame:
     """The k best rows of `recommend` that are no validation links. The column "is_hidden" marks the test links."""
     train = split.train
     skipped = train.links.keys(_no_rivals(split))
-    table = model.recommend(k=k + len(skipped))
+    table = model.recommend(k=k + len(skipped), among=_among(model, train))
     keys = train.links.keys(link_numbers(train, table))
     table["is_hidden"] = np.isin(keys, train.links.keys(link_numbers(train, split.test.pos)))
-    return table[~np.isin(keys, skipped)].head(k)
+    return table[~np.isin(keys, skipped)].head(k).reset_index(drop=True)
 
 
 def recall_and_ndcg(
@@ -84,6 +84,12 @@ def from_owners(links: Links, pairs: np.ndarray) -> np.ndarray:
     return key_pairs(np.unique(pair_keys(rows, links.num_nodes, directed=True)), links.num_nodes)
 
 
+def _among(model: Any, train: Network) -> pd.Index | None:
+    """The training nodes, if the model knows others from their features. No test link has such a node."""
+    network, _ = model._choose(None, None)
+    return None if network.num_nodes == train.num_nodes else train.labels
+
+
 def _no_rivals(split: Split) -> np.ndarray:
     """The validation links, which are known by the time of the test. With repeats they may still occur again."""
     links = split.train.links
@@ -99,9 +105,10 @@ def _lists(model: Any, train: Network, nodes: np.ndarray, k: int, skipped: np.nd
     # Few calls serve all nodes, since a list grows by whole doublings to make up for its skipped partners.
     num_skipped = np.bincount(skipped[:, 0], minlength=train.num_nodes)[nodes]
     doublings = np.ceil(np.log2(1 + num_skipped / k)).astype(np.int64)
+    among = _among(model, train)
     tables = []
     for count in np.unique(doublings).tolist():
-        tables.append(model.recommend(train.labels[nodes[doublings == count]], k=k * 2**count))
+        tables.append(model.recommend(train.labels[nodes[doublings == count]], k=k * 2**count, among=among))
     listed = np.concatenate([train.pair_numbers(table) for table in tables])
     return listed[~_is_among(listed, skipped, train.num_nodes)]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,8 @@ from dgl_slr import __version__
 if TYPE_CHECKING:
     from dgl_slr.plot.canvas import Picture
 
+Figure = tuple["Picture", str]  # A picture and its caption.
+
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 72rem; margin: 2rem auto; }
 main { padding: 0 1rem; overflow-wrap: anywhere }
@@ -21,7 +23,9 @@ main { padding: 0 1rem; overflow-wrap: anywhere }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #ddd; text-align: left }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem }
-figure { margin: 0 } img { max-width: 100% } figcaption, footer { color: #555; font-size: .9rem }
+.figures.large, .glossaries { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr)) }
+.glossaries { gap: 0 2rem; margin-bottom: 1.5rem } .glossaries p { margin: .2rem 0 } .figures.large { gap: 2rem }
+figure { margin: 0 } img { max-width: 100% } figcaption, footer, .glossaries { color: #555; font-size: .9rem }
 """
 
 
@@ -50,12 +54,21 @@ def paragraph(text: str, *, bold: bool = False) -> str:
 
 def table(rows: pd.DataFrame) -> str:
     """A table with three decimals, which scrolls sideways on a narrow screen."""
-    markup = rows.to_html(index=False, border=0, escape=True, float_format="{:.3f}".format)
+    markup = rows.to_html(index=False, border=0, escape=True, na_rep="", float_format="{:.3f}".format)
     return f'<div class="wide">{markup}</div>\n'
 
 
-def figures(captioned_pictures: Iterable[tuple[Picture, str]]) -> str:
-    """A grid of pictures, each stored in the page itself and followed by its caption."""
+def glossaries(lists: Iterable[Mapping[str, str]]) -> str:
+    """Lists of terms with their meanings, side by side."""
+    columns = []
+    for meanings in filter(None, lists):
+        entries = [f"<p><b>{escape(term)}</b>: {escape(meaning)}</p>" for term, meaning in meanings.items()]
+        columns.append(f"<div>{''.join(entries)}</div>")
+    return f'<div class="glossaries">{"".join(columns)}</div>\n'
+
+
+def figures(captioned_pictures: Iterable[Figure], *, wide: bool = False) -> str:
+    """A grid of pictures, each stored in the page itself and followed by its caption. `wide` gives fewer a row."""
     parts = []
     for picture, caption in captioned_pictures:
         image = base64.b64encode(picture.render("svg")).decode()
@@ -64,4 +77,5 @@ def figures(captioned_pictures: Iterable[tuple[Picture, str]]) -> str:
             f'<figure><img alt="{text}" src="data:image/svg+xml;base64,{image}">'
             f"<figcaption>{text}</figcaption></figure>\n"
         )
-    return f'<div class="figures">{"".join(parts)}</div>\n'
+    style = "figures large" if wide else "figures"
+    return f'<div class="{style}">{"".join(parts)}</div>\n'
