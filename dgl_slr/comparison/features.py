@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
-
-import pandas as pd
 
 from dgl_slr.graph.network import Network
 from dgl_slr.predictors.inputs import fitted_features
+from dgl_slr.predictors.node_features import is_table
 
 
 def training_features(features: Any, network: Network, train: Network) -> Any:
@@ -28,8 +26,7 @@ def training_features(features: Any, network: Network, train: Network) -> Any:
     array [training nodes, d], DataFrame, path or None
         A matrix loses the rows of the nodes that `train` lacks. A table stays whole, since `fit` finds its rows by id.
     """
-    is_keyed_by_id = isinstance(features, (str, os.PathLike, pd.DataFrame))
-    if features is None or is_keyed_by_id or train.num_nodes == network.num_nodes:
+    if features is None or is_table(features) or train.num_nodes == network.num_nodes:
         return features
     matrix, _ = fitted_features(features, network)
     return matrix[network.find_network(train)]

@@ -14,8 +14,9 @@ from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr.evaluation import layouts
 from dgl_slr.evaluation.parts import TEST, VAL
 from dgl_slr.evaluation.splits import Holdout, Split, distinct, draw_negatives, in_ids
+from dgl_slr.graph.growth import with_nodes
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.network import SIDES, Network, id_index, side_labels
+from dgl_slr.graph.network import SIDES, Network, id_index
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
 
@@ -112,13 +113,11 @@ def _numbered(network: Network, num_nodes: int) -> Network:
     if (new_number < 0).any():
         stray = network.labels[new_number < 0].tolist()[0]
         raise InputError(f"with num_nodes={num_nodes} the nodes are 0 to {num_nodes - 1}, but train has {stray!r}")
-    return _with_other_nodes(network, numbers, ends=new_number[network.links.ends])
-
-
-def _with_other_nodes(network: Network, labels: pd.Index, **changes: Any) -> Network:
-    changed = network.with_links(network.links.replace(num_nodes=len(labels), **changes), labels)
-    changed.columns = network.columns
-    return changed
+    numbered = network.with_links(
+        network.links.replace(num_nodes=num_nodes, ends=new_number[network.links.ends]), numbers
+    )
+    numbered.columns = network.columns
+    return numbered
 
 
 def _rows(name: str, pairs: Any, width: int) -> np.ndarray:
@@ -160,22 +159,12 @@ def _with_nodes_of(network: Network, hidden_rows: list[np.ndarray]) -> Network:
     """The network with a node for each id that only the hidden rows name. Typed nodes must all be there already."""
     if network.has_typed_labels:
         return network
-    new_ids = []
     for end in (0, 1):
         ids = id_index(node_id for rows in hidden_rows for node_id in pd.unique(rows[..., end].ravel())).unique()
-        new_ids.append(ids[network.find_nodes(ids, side=end) < 0].tolist())
-    if not any(new_ids):
-        return network
-
-    # The new nodes are sorted, so that their order does not tell the links from the negatives.
-    side = network.links.side
-    if side is None:
-        return _with_other_nodes(network, id_index([*network.labels, *sorted({*new_ids[0], *new_ids[1]}, key=repr)]))
-    first, second = (id_index([*network.ids[side == end], *sorted(new_ids[end], key=repr)]) for end in (0, 1))
-    new_number = np.where(side, len(first) + side.cumsum(), (~side).cumsum()) - 1
-    labels = side_labels(first, second).rename(network.labels.name)
-    new_side = np.arange(len(labels)) >= len(first)
-    return _with_other_nodes(network, labels, ends=new_number[network.links.ends], side=new_side)
+        # They are sorted, so that their order does not tell the links from the negatives.
+        new_ids = id_index(sorted(ids[network.find_nodes(ids, side=end) < 0], key=repr))
+        network = with_nodes(network, new_ids, np.full(len(new_ids), end if network.links.kind.bipartite else 0))
+    return network
 
 
 def _holdout(network: Network, name: str, rows: dict[str, np.ndarray]) -> Holdout:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import StrMethodFormatter
 
 from dgl_slr._errors import InputError
 from dgl_slr.plot.canvas import Picture, literal, panels
@@ -115,7 +115,7 @@ def calibration(probabilities: Scores) -> Picture:
 
 
 def calibration_by_rank(probabilities: np.ndarray, found: np.ndarray) -> Picture:
-    """Draw the claimed probability beside the true share of links, for the first 10 suggestions, the next 20, and so on.
+    """Draw the claimed probability beside the true share of links, for the first 10 suggestions, the next 20, etc.
 
     In a large graph the top of the list is a few pairs in millions, of which random pairs say nothing.
 
@@ -192,6 +192,10 @@ def precision_at_k(found: Mapping[str, np.ndarray]) -> Picture:
     return figure
 
 
+def _in_percent(share: float, position: int) -> str:
+    return f"{100 * share:.4g}%"
+
+
 def _is_link(pos: np.ndarray, neg: np.ndarray) -> np.ndarray:
     return np.repeat([True, False], [len(pos), len(neg)])
 
@@ -203,7 +207,7 @@ def _draw_curves(
     figure, (axes,) = panels(1, width=4, height=3.6)
     if diagonal:
         axes.plot([0, 1], [0, 1], linestyle=":", color="gray")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_in_percent)
     for index, (name, (x, y)) in enumerate(curves.items()):
         linewidth = 2.2 if index == 0 else 1.2
         axes.plot(x, y, label=literal(name), marker=marker, linewidth=linewidth)
@@ -216,5 +220,5 @@ def _finish(axes: Axes, highest: float) -> None:
     """Show y in percent from 0 to `highest`, and put the legend where no line can cross it."""
     top = highest if highest > 0 else 1
     axes.set_ylim(-0.02 * top, 1.04 * top)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, fontsize=8, ncols=3, loc="lower center", bbox_to_anchor=(0.45, 1), columnspacing=1)
+    axes.yaxis.set_major_formatter(_in_percent)
+    axes.legend(frameon=False, fontsize=8, ncols=2, loc="lower center", bbox_to_anchor=(0.45, 1), columnspacing=1)

@@ -165,7 +165,7 @@ def _curves(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> list[markup.Fig
     found = {label: listed["is_hidden"].to_numpy() for label, listed in lists.items()}
     precision_caption = (
         "How often a suggestion is right, as the list grows longer. A higher line is better. "
-        f"Of the first {len(found[main_label]):,} suggestions of {main_label}, {percent(found[main_label].mean())} were."
+        f"{main_label} was right in {percent(found[main_label].mean())} of its first {len(found[main_label]):,}."
     )
 
     scores = {label: (model.predict(test.pos), model.predict(test.neg)) for label, model in holdout.models.items()}
@@ -190,9 +190,9 @@ def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFram
     is_hidden = listed["is_hidden"].to_numpy()
     length = min(_HEADLINE_LENGTH, len(listed))
     caption = (
-        "Can the probabilities be trusted? They can where a diamond is within the line of its dot, which shows how far "
-        f"chance could move it. Told only how many links were hidden, {label} expected {claimed[:length].sum():,.0f} "
-        f"of its first {length:,} suggestions to be right, and got {is_hidden[:length].sum():,}."
+        "Can the probabilities be trusted? They can where a diamond lies on its vertical line, which shows how far "
+        f"luck could have moved the dot. Told only how many links were hidden, {label} expected {claimed[:length].sum():,.0f} "
+        f"of its first {length:,} suggestions to be right, and it was right in {is_hidden[:length].sum():,}."
     )
     return [(curves.calibration_by_rank(claimed, is_hidden), caption)]
 

@@ -44,7 +44,7 @@ def suggestions_section(network: Network, tested: Predictor, label: str, feature
     known, unknown = how_linked(network)
     num_known = int((top["note"] != "").sum())
     if num_known:
-        parts.append(markup.paragraph(f"Those with a note {known}: {num_known} of the {len(top)}.", bold=True))
+        parts.append(markup.paragraph(f"{num_known} of these {len(top)} {known}.", bold=True))
     parts.append(_table(network, top))
 
     explained = top

@@ -30,7 +30,7 @@ def meaning_of(measure: str, *, ranks_all_nodes: bool) -> str:
         "auc": "How often a hidden link scores above a pair without a link. Guessing gets 0.5.",
         "auc_known": "The AUC among pairs that have met before: which of them meet again?",
         "auc_new": "The AUC among pairs that have never met.",
-        "ap": "Average precision: of the test's pairs that score at least as high as a hidden link, the share of links.",
+        "ap": "Average precision: the share of hidden links among the tested pairs that score as high as one.",
         "mrr": f"The average of 1 / rank, when a hidden link is ranked among {rivals}. Always first gets 1.",
     }
     return meanings[name]

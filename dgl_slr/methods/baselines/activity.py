@@ -15,8 +15,8 @@ from dgl_slr.predictors.base import Predictor
 from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.scoring import Scorer
 
-# Every link counts at least this much, however old, so that nodes which have long been idle rank by popularity.
-_LEAST_WEIGHT = 1e-4
+_LEAST_WEIGHT = 1e-4  # What a node without links still counts, and a pair's occurrence however old.
+_OTHER_DIRECTION_WEIGHT = 0.5  # A node that has just received a link is likely to send one, and the other way round.
 # With repeats, a pair's own count comes first. This much of the count that chance would give it orders the others.
 _CHANCE_WEIGHT = 0.1
 
@@ -65,11 +65,11 @@ class Popularity(Predictor):
 
 
 class RecentActivity(Predictor):
-    """Popularity in which a link counts half as much with each `half_life` of its age.
+    """Popularity in which old links count less: half as much at the age `half_life`.
 
     A score is the logarithm of the product of the two nodes' decayed counts. With repeats it is that of the pair's own
-    decayed count, to which the nodes' counts add a little, so that new pairs have an order too. In a graph without
-    times nothing decays.
+    count, which halves with each half-life. The nodes' counts then add a little, so that new pairs have an order too.
+    In a graph without times nothing decays.
 
     Parameters
     ----------
@@ -137,19 +137,26 @@ def _sums_at_nodes(links: Links, values: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def _activity_scorer(links: Links, half_life: float | None) -> Scorer:
     listed = occurrences(links)
-    weight = np.ones(len(listed.link))
+    age = np.zeros(len(listed.link))  # In half-lives.
     if half_life is not None and listed.time is not None and len(links):
-        weight = 0.5 ** ((listed.time.max() - listed.time) / half_life) + _LEAST_WEIGHT
-    count = np.bincount(listed.link, weight, minlength=len(links))
-    sent, received = (sums + _LEAST_WEIGHT for sums in _sums_at_nodes(links, count))
-    count_or_zero = np.append(count, 0)  # A new pair has the link id -1.
-    chance_weight = _CHANCE_WEIGHT / sent.sum()
+        age = (listed.time.max() - listed.time) / half_life
+
+    # At a node, a link's weight falls as a power of its age. That predicts new links better than halving it again.
+    weight = (1 + (2**0.5 - 1) * age) ** -2
+    sent, received = _sums_at_nodes(links, np.bincount(listed.link, weight, minlength=len(links)))
+    other_direction = _OTHER_DIRECTION_WEIGHT if links.directed else 0
+    as_source = sent + other_direction * received + _LEAST_WEIGHT
+    as_target = received + other_direction * sent + _LEAST_WEIGHT
+    if not links.kind.repeating:
+        return lambda pairs: np.log(as_source[pairs[:, 0]] * as_target[pairs[:, 1]])
+
+    # A new pair has the link id -1, which reads the spare zero at the end.
+    own_count = np.bincount(listed.link, 0.5**age + _LEAST_WEIGHT, minlength=len(links) + 1)
+    chance_weight = _CHANCE_WEIGHT / as_source.sum()
 
     def score(pairs: np.ndarray) -> np.ndarray:
-        product = sent[pairs[:, 0]] * received[pairs[:, 1]]
-        if not links.kind.repeating:
-            return np.log(product)
-        return np.log(count_or_zero[links.find(pairs)] + chance_weight * product)
+        by_chance = chance_weight * as_source[pairs[:, 0]] * as_target[pairs[:, 1]]
+        return np.log(own_count[links.find(pairs)] + by_chance)
 
     return score
 

@@ -74,6 +74,7 @@ class ComplEx(RelationalBaseline):
     """
 
     name = "complex"
+    reads_graph = False
     _nodes: np.ndarray  # [nodes, 2 * dim]
     _relations: np.ndarray  # [2 * relations, 2 * dim]: the relations, and then their reciprocals.
 

@@ -191,6 +191,7 @@ class Node2Vec(NeuralPredictor[SkipGram]):
 
     name = "node2vec"
     uses_features = False
+    reads_graph = False
     history_columns = ("step", "loss")
 
     def __init__(

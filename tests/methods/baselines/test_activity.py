@@ -15,9 +15,17 @@ def test_popularity_counts_links_from_the_source_and_to_the_target():
     assert slr.make_predictor("popularity").fit(network).predict([("a", "c"), ("c", "a")]).tolist() == [12, 2]
 
 
-def test_a_link_counts_half_after_each_half_life():
+def test_a_link_counts_half_at_the_half_life():
+    after_two = (2 * 2**0.5 - 1) ** -2
     model = slr.make_predictor("recent-activity", half_life=10).fit(slr.as_network(LOG[1:], time=True))
-    assert np.exp(model.predict([("b", "c"), ("a", "d")])) == pytest.approx([0.25 * 1.5, 1.75 * 1], abs=1e-3)
+    assert np.exp(model.predict([("b", "c"), ("a", "d")])) == pytest.approx(
+        [after_two * 1.5, (after_two + 1.5) * 1], abs=1e-3
+    )
+
+
+def test_links_of_the_other_direction_count_half():
+    model = slr.make_predictor("recent-activity").fit(slr.as_network(LOG[1:][["source", "target"]], directed=True))
+    assert np.exp(model.predict([("a", "d"), ("d", "a")])) == pytest.approx([2.5 * 0.5, 1 * 2], abs=1e-3)
 
 
 def test_with_repeats_a_pair_s_own_count_comes_first():
