@@ -191,8 +191,8 @@ def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFram
     length = min(_HEADLINE_LENGTH, len(listed))
     caption = (
         "Can the probabilities be trusted? They can where a diamond lies on its vertical line, which shows how far "
-        f"luck could have moved the dot. Told only how many links were hidden, {label} expected {claimed[:length].sum():,.0f} "
-        f"of its first {length:,} suggestions to be right, and it was right in {is_hidden[:length].sum():,}."
+        f"luck could have moved the dot. Told only how many links were hidden, {label} expected to be right in "
+        f"{claimed[:length].sum():,.0f} of its first {length:,} suggestions, and was in {is_hidden[:length].sum():,}."
     )
     return [(curves.calibration_by_rank(claimed, is_hidden), caption)]
 

@@ -18,6 +18,7 @@ _NUM_SUGGESTIONS = 20
 _NUM_SEARCHED = 1000  # Suggestions between unlinked nodes are looked for among this many.
 _NUM_UNLINKED = 10
 _NUM_EXPLAINED = 4
+_ROUTES_OF_A_REASON = 3
 
 
 def suggestions_section(network: Network, tested: Predictor, label: str, features: Any) -> list[str]:
@@ -53,7 +54,15 @@ def suggestions_section(network: Network, tested: Predictor, label: str, feature
         parts += [markup.heading(f"The best suggestions that {unknown}", level=3), _table(network, unlinked)]
         explained = pd.concat([top[top["note"] != ""].head(1), unlinked])
     pictures = [_explained(model, network, row) for row in link_numbers(network, explained.head(_NUM_EXPLAINED))]
-    return [*parts, markup.heading("Why some of them are suggested", level=3), markup.figures(pictures, wide=True)]
+    return [
+        *parts,
+        markup.heading("Why some of them are suggested", level=3),
+        markup.paragraph(
+            "Each picture shows the known links that speak most for a suggestion. A score says only which pair comes "
+            "first, and an effect is how much of that score would be lost without some links."
+        ),
+        markup.figures(pictures, wide=True),
+    ]
 
 
 def _table(network: Network, rows: pd.DataFrame) -> str:
@@ -86,5 +95,8 @@ def _shown_names(network: Network, nodes: np.ndarray) -> list[str]:
 def _explained(model: Predictor, network: Network, link: np.ndarray) -> markup.Figure:
     source, target = network.labels[link[:2]]
     relation = network.relations[link[2]] if len(link) == 3 else None
-    explanation = model.explain(source, target, relation=relation)
-    return explanation.draw(), " and ".join(network.display_names(link[:2]))
+    explanation = model.explain(source, target, k=_ROUTES_OF_A_REASON, relation=relation)
+    pair = " and ".join(explanation.names)
+    if not explanation.reasons:
+        return explanation.draw(), f"{pair}. No short path between them adds to the score."
+    return explanation.draw(), f"{pair}. The strongest reason: {explanation.reasons[0].text}."

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from dgl_slr.evaluation.splits import Holdout
@@ -135,6 +134,8 @@ def _with_relations(links: Links) -> Links:
 
 def _fit_relation_odds(score: Scorer, links: Links, val: np.ndarray) -> np.ndarray:
     """The scale and offsets under which the softmax of a validation pair's scores best predicts its relation."""
+    from scipy.optimize import minimize  # It is slow to import.
+
     num_relations = links.num_relations
     usual_odds = np.concatenate([[1.0], np.zeros(num_relations)])
     val = val[: max(_MOST_SCORES_FOR_ODDS // num_relations, 1)]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from dgl_slr._errors import positive_number, whole_number
@@ -223,6 +222,8 @@ def _example(
 
 def _most_likely_weights(features: np.ndarray, log_multiples: np.ndarray, regularization: float) -> np.ndarray:
     """The weights under which the first row of each example wins its softmax."""
+    from scipy.optimize import minimize  # It is slow to import.
+
     rows = features.reshape(-1, features.shape[2])
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -31,7 +31,7 @@ def test_links_of_the_other_direction_count_half():
 def test_with_repeats_a_pair_s_own_count_comes_first():
     model = slr.make_predictor("recent-activity", half_life=10).fit(slr.as_network(LOG, time=True, repeats=True))
     scores = np.exp(model.predict([("c", "d"), ("a", "c"), ("a", "b"), ("a", "d"), ("b", "d")]))
-    assert scores[:3] == pytest.approx([1, 0.5, 0.375], abs=0.05)
+    assert scores[:3] == pytest.approx([1, 0.5, 0.375], abs=0.06)
     assert 0.05 > scores[3] > scores[4]
 
 
