@@ -186,7 +186,8 @@ class Links(Adjacency):
         >>> print(Links(2, np.array([[0, 1]]), directed=True, time=np.array([7.0])).replace(time=None).kind)
         directed
         """
-        return Links(**({"num_nodes": self.num_nodes, "ends": self.ends} | self._properties() | changes))
+        arguments: dict[str, Any] = {"num_nodes": self.num_nodes, "ends": self.ends}
+        return Links(**arguments | self._properties() | changes)
 
     def without(self, ids: np.ndarray) -> Links:
         """Remove some links.
