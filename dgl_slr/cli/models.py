@@ -54,12 +54,11 @@ def fit(
 def load_or_fit(
     name: str,
     reading: Reading,
-    options: ModelOptions | None = None,
+    options: ModelOptions,
     *,
     graph: str | None = None,
     ids: Sequence[str] = (),
     relation: str | None = None,
-    **by_name: Any,
 ) -> tuple[Predictor, dict[str, Any]]:
     """Open a saved model, or fit one on a graph.
 
@@ -80,7 +79,6 @@ def load_or_fit(
     against : dict
         The arguments `graph` and `features` to pass whenever the model scores.
     """
-    options = options or ModelOptions(**by_name)
     if is_model_file(name):
         if options.method or options.no_train:
             option = "--method" if options.method else "--no-train"

@@ -359,7 +359,20 @@ class Network(Nodes):
         return table
 
     def name_columns(self, pairs: np.ndarray) -> dict[str, Any]:
-        """The columns "source_name" and "target_name" of pairs [n, 2] of node numbers, if there are display names."""
+        """Give the columns "source_name" and "target_name" of a table, or none if there are no display names.
+
+        Parameters
+        ----------
+        pairs : ndarray [n, 2]
+            Node numbers.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> network = slr.as_network([("ann", 7)], names={7: "Heat"})
+        >>> list(network.name_columns(network.links.ends)["target_name"])
+        ['Heat']
+        """
         if not self.names:
             return {}
         sources, targets = (self.links.oriented(pairs) if self.reuses_ids else pairs)[:, :2].T

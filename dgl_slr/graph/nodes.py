@@ -268,12 +268,38 @@ class Nodes:
         return numbers
 
     def find_in_part(self, ids: Iterable[Any], part: ArrayLike) -> np.ndarray:
-        """Like `find_nodes`, but an id that only another side or type has is unknown. `part` is one value or [n]."""
+        """Like `find_nodes`, but an id that only another side or type has is unknown.
+
+        Parameters
+        ----------
+        ids : iterable [n]
+            Ids or labels.
+        part : int or array [n]
+            The side or type of all ids, or of each.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> slr.as_network([("ann", "tea")], bipartite=True).find_in_part(["ann", "tea"], 1)
+        array([-1,  1])
+        """
         numbers = self.find_nodes(ids, part)
         return np.where(self.part[numbers] == part, numbers, -1)
 
     def has_id(self, node_id: Any) -> bool:
-        """Whether any side or type has a node with this id."""
+        """Tell whether any side or type has a node with this id.
+
+        Parameters
+        ----------
+        node_id : any
+            An id or a label, which matches as in `find_nodes`.
+
+        Examples
+        --------
+        >>> import dgl_slr as slr
+        >>> slr.as_network([(7, 8)]).has_id("7")
+        True
+        """
         return bool(self.find_nodes([node_id] * self.num_parts, side=np.arange(self.num_parts)).max() >= 0)
 
     def _may_name_types(self, index: pd.Index) -> bool:

@@ -30,7 +30,7 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
     whole_number("seed", model.seed, 0)
     model._torch_device()
     network = as_network(graph)
-    _require_something_to_learn(network.links)
+    _require_something_to_learn(model, network.links)
     # What a method reads may follow from its earlier fit, so a new one is asked.
     fresh = type(model)(**model.settings) if model._has_state() else model
     _notice_unused_inputs(fresh, network.links, features if names is None else None)
@@ -69,11 +69,13 @@ def _record_of(linked: Network, features: Any, names: Any, *, uses_features: boo
     return fitted
 
 
-def _require_something_to_learn(links: Links) -> None:
+def _require_something_to_learn(model: Predictor, links: Links) -> None:
     if len(links) < 2:
         problem = "has only one link" if len(links) else "is empty"
         raise InputError(f"the graph {problem}; at least two links are needed to learn from")
-    if not links.num_candidates:
+    # With repeats, a complete graph still asks which pairs meet again. But learning without them takes a non-link.
+    can_rank_links = links.kind.repeating and (_reads(model, links, "repeats") or not model._has_state())
+    if not links.num_non_links and not can_rank_links:
         raise InputError(f"the graph is complete: all its {links.num_nodes:,} nodes are linked, so none is missing")
 
 

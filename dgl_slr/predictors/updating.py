@@ -12,11 +12,12 @@ from dgl_slr.graph.growth import with_missing_nodes
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.occurrences import as_log, merge_log, occurrences
+from dgl_slr.graph.occurrences import as_log, last_times, merge_log, occurrences
 from dgl_slr.graph.triple_ids import relation_numbers
 from dgl_slr.graph.triples import renumbered
 from dgl_slr.io.convert import as_network_like
 from dgl_slr.io.sides import numbers_sides_apart
+from dgl_slr.io.summary import plain_spellings
 from dgl_slr.predictors import node_features
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.graph_choice import features_for, of_same_kind
@@ -25,6 +26,8 @@ from dgl_slr.predictors.relations import numbered_like
 
 if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
+
+_FAR_SPANS = 100  # New times are far if they start this many times the old ones' span after those end.
 
 
 def update(model: Predictor, new_links: Any, features: Any = None, names: Any = None) -> None:
@@ -90,6 +93,8 @@ def _joined(old: Network, new: Network) -> Network:
         problem = "are one node" if old.links.side is None else "are not a source and then a target, as at the fit"
         raise InputError(f"cannot add the link {pair}: its ids {problem}")
     _notice_known_links(grown.links, rows, new_log.time)
+    _notice_lookalikes(old, grown)
+    _notice_far_times(old.links, new.links)
 
     old_log = as_log(grown.links)
     both = {
@@ -123,6 +128,34 @@ def _parts_in(old: Network, new: Network) -> np.ndarray:
         return new.part
     known = old.find_nodes(new.ids)
     return np.where(known >= 0, old.part[known], new.part)
+
+
+def _notice_lookalikes(old: Network, grown: Network) -> None:
+    """Name a new node that may be an old one, written as 7.0 or in capitals."""
+    new_ids = grown.ids[old.num_nodes :]
+    if new_ids.dtype != object or not len(new_ids):
+        return
+    lookalikes = old.find_in_part(plain_spellings(new_ids), grown.part[old.num_nodes :])
+    found = np.flatnonzero(lookalikes >= 0)
+    if len(found):
+        old_id = old.ids[lookalikes[found[:1]]].tolist()[0]
+        notice(
+            f"Added {counted(len(found), 'id')} beside a lookalike, such as {new_ids[found[0]]!r} beside {old_id!r}."
+        )
+
+
+def _notice_far_times(old: Links, new: Links) -> None:
+    """Times in another unit, such as milliseconds after seconds, would silently count as the oldest or the newest."""
+    if old.time is None or new.time is None or not len(new):
+        return
+    start = old.time.min()
+    end = last_times(old).max()
+    is_far_ahead = end > start and new.time.min() > end + _FAR_SPANS * (end - start)
+    if is_far_ahead or last_times(new).max() < start:
+        notice(
+            f"The new times start at {new.time.min():.10g}, but the model's run from {start:.10g} to {end:.10g}. "
+            "Are they in the same unit?"
+        )
 
 
 def _notice_known_links(links: Links, rows: np.ndarray, times: np.ndarray | None) -> None:

@@ -102,3 +102,11 @@ def test_repeats_are_saved(log, tmp_path):
     loaded = slr.load(tmp_path / "model.slr").network
     assert loaded.links.kind.repeating
     assert history(loaded) == history(network)
+
+
+@pytest.mark.filterwarnings("ignore:.*not used")
+def test_a_complete_graph_is_refused_only_by_a_method_that_needs_non_links():
+    network = slr.as_network([(0, 1), (1, 2), (2, 0), (0, 1)], repeats=True)
+    assert slr.make_predictor("resource-allocation").fit(network).predict([(0, 1)]).tolist() == [0.5]
+    with pytest.raises(slr.InputError, match="the graph is complete"):
+        slr.make_predictor("gae").fit(network)

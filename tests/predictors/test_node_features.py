@@ -133,3 +133,14 @@ def test_a_method_without_features_shows_names_too(network):
         model.fit(network, names="title")
     with pytest.raises(slr.InputError, match="no column 'name'"):
         model.fit(network, FILMS, names="name")
+
+
+def test_a_footer_and_a_repeated_id_become_no_nodes(network):
+    table = pd.concat([FILMS, FILMS[35:], FILMS[:1].assign(movieId="Total")], ignore_index=True).set_index("movieId")
+    with pytest.warns(slr.Notice) as caught:
+        found, _ = first_features(table, network)
+    assert found.network.ids[70:].tolist() == [30, 31, 32, 33, 34]
+    assert [str(each.message).split(",")[0] for each in caught] == [
+        "Left out the features of 35",
+        "Left out the features of 'Total'",
+    ]

@@ -181,3 +181,23 @@ def test_a_curve_of_format_1_is_learned_again():
     model = slr.load(FORMAT_1 / "slr-bipartite.slr", device="cpu")
     top = model.recommend(k=20)
     assert np.array_equal(model.predict_proba(top), model.calibrate().predict_proba(top))
+
+
+def test_a_method_that_would_lose_what_it_learned_is_not_saved(tmp_path):
+    class Forgetful(slr.Predictor):
+        name = "forgetful"
+
+        def __init__(self, *, rule=None, seed=0, device="auto", progress=True):
+            super().__init__(seed=seed, device=device, progress=progress)
+            self.rule = rule
+
+        def _fit(self, data, val):
+            self.degree = data.links.degree
+
+        def _scorer(self, data):
+            return lambda pairs: self.degree[pairs].sum(axis=1)
+
+    with pytest.raises(slr.InputError, match=r"Forgetful learns \['degree'\]"):
+        Forgetful().fit([(0, 1), (1, 2)]).save(tmp_path / "m.slr")
+    with pytest.raises(slr.InputError, match="cannot save rule="):
+        Forgetful(rule=max).fit([(0, 1), (1, 2)]).save(tmp_path / "m.slr")

@@ -169,3 +169,18 @@ def test_a_graph_of_only_the_new_links_gets_a_notice(log):
 )
 def test_another_graph_a_part_or_a_grown_one_gets_none(graph):
     assert len(heuristic(karate()).predict([], graph=graph)) == 0
+
+
+def test_ids_and_times_that_are_written_differently_get_a_notice(log):
+    with pytest.warns(slr.Notice, match="1 id beside a lookalike, such as '7.0' beside 7"):
+        heuristic(karate()).update([("7.0", "9")])
+    with pytest.warns(slr.Notice, match="same unit"):
+        heuristic(slr.as_network(log[:100], time="day")).update(log[100:].assign(day=log.day * 1000))
+
+
+def test_a_method_that_ignores_the_graph_refuses():
+    class Memory(type(heuristic(PATH))):
+        reads_graph = False
+
+    with pytest.raises(slr.InputError, match="new links would change nothing"):
+        Memory().fit(PATH).update([("d", "e")])

@@ -11,11 +11,12 @@ from dgl_slr._errors import InputError, counted, notice
 from dgl_slr.graph.growth import spelled_like
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.nodes import SIDES, Names, id_index, text_of
-from dgl_slr.io.columns import Column, position, words
+from dgl_slr.io.columns import Column, is_number, position, words
 from dgl_slr.io.names import node_type
 
 _ID_NAMES = (["id"], ["node"], ["node", "id"], ["name"], ["label"])  # As words, the likeliest first.
 _UNKNOWN = -1
+_FEW_STRAY_ROWS = 4
 
 
 class NodeRows(NamedTuple):
@@ -43,11 +44,21 @@ class NodeRows(NamedTuple):
         rows = np.flatnonzero((self.node < 0) & (self.part != _UNKNOWN) & ~self.ids.isna())
         ids = spelled_like(self.ids[rows], network)
         is_repeat = pd.DataFrame({"part": self.part[rows], "id": ids}).duplicated(keep=False).to_numpy()
-        if is_repeat.any():
-            example = ids[is_repeat].tolist()[0]
-            notice(f"Left out the features of ids that have no link and several rows, such as {example!r}.")
-        rows = rows[~is_repeat]
-        return NodeRows(self.table.iloc[rows], ids[~is_repeat], self.part[rows], self.node[rows])
+        # A word below ids that are all numbers starts a footer, such as a row of totals.
+        is_word = ~_are_numbers(ids)
+        is_stray = is_word & (0 < is_word.sum() <= _FEW_STRAY_ROWS and _are_numbers(network.ids).all())
+        for is_left_out, reason in ((is_repeat, "several rows"), (is_stray, "is no number as the others are")):
+            if is_left_out.any():
+                notice(f"Left out the features of {ids[is_left_out].tolist()[0]!r}, which has no link and {reason}.")
+        is_kept = ~is_repeat & ~is_stray
+        rows = rows[is_kept]
+        return NodeRows(self.table.iloc[rows], ids[is_kept], self.part[rows], self.node[rows])
+
+
+def _are_numbers(ids: pd.Index) -> np.ndarray:
+    if ids.dtype.kind in "iuf":
+        return np.ones(len(ids), bool)
+    return np.array([is_number(node_id) for node_id in ids], bool)
 
 
 def find_key_column(table: pd.DataFrame, network: Network | None, given: Column | None = None) -> int:
