@@ -51,7 +51,8 @@ def default_base_rate(links: Links) -> float:
     """The share of non-links that are missing links, if the graph lacks a tenth of its links.
 
     In a timed graph those are the next links to come. Only some of them will join two nodes that it has already,
-    and that part is taken to be as in its latest links.
+    and that part is taken to be as in its latest links. With repeats, it is the share of all pairs that occur in the
+    next tenth of the occurrences.
 
     Examples
     --------
@@ -59,12 +60,16 @@ def default_base_rate(links: Links) -> float:
     >>> round(default_base_rate(path) * path.num_non_links, 6)
     1.0
     """
-    num_missing = len(links) * hiding.HIDDEN_SHARE / (1 - hiding.HIDDEN_SHARE)
+    num_occurrences = len(links) if links.count is None else int(links.count.sum())
+    num_missing = num_occurrences * hiding.HIDDEN_SHARE / (1 - hiding.HIDDEN_SHARE)
     latest = hiding.latest_links(links)
     if latest is not None:
         is_late, is_old = latest
-        num_missing *= float(is_old[links.ends[is_late]].all(axis=1).mean())
-    return min(num_missing / links.num_non_links, _HIGHEST_DEFAULT_RATE)
+        num_missing *= len(hiding.late_among_old(links, is_late, is_old)) / int(is_late.sum())
+    elif links.count is not None:
+        # A link is among a random tenth of the occurrences unless all of its own are spared.
+        num_missing = float((1 - (1 - hiding.HIDDEN_SHARE) ** links.count).sum()) / (1 - hiding.HIDDEN_SHARE)
+    return min(num_missing / links.num_candidates, _HIGHEST_DEFAULT_RATE)
 
 
 def calibrate(model: Predictor) -> Calibration:
@@ -73,15 +78,15 @@ def calibrate(model: Predictor) -> Calibration:
     fitted = model._require_fitted()
     rng = np.random.default_rng(model.seed)
     trials = _choose_trials(model, fitted, rng)
-    if not trials or trials[0].data.links.num_non_links == len(trials[0].hidden):
+    if not trials or trials[0].data.links.num_candidates == len(trials[0].hidden):
         raise InputError("the graph is too small to calibrate on: it cannot spare a link and a non-link")
     budget_divisor = _SAVING_WITH_A_COPY if _needs_a_copy(model) else len(trials)
     with ranks.alone():
         seen = Observations.joined([_run_trial(model, trial, budget_divisor, rng) for trial in trials])
     # Links that are missing at random are among a trial's other pairs, and score as its hidden links do. In a timed
-    # graph the question is only which pairs link next, and the trial knows all of those.
+    # graph the question is only which pairs link next, and the trial knows all of those. So it is with repeats.
     is_by_time = hiding.latest_links(fitted.data.links) is not None
-    curve = fit_curve(seen, missing_share=0 if is_by_time else model.base_rate)
+    curve = fit_curve(seen, missing_share=0 if is_by_time or fitted.data.links.kind.repeating else model.base_rate)
     return ranks.gather(curve)[0]  # A GPU does not repeat itself, so all ranks take the curve of the first.
 
 
@@ -104,7 +109,7 @@ def _choose_trials(model: Predictor, fitted: Fitted, rng: np.random.Generator) -
 def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.random.Generator) -> Observations:
     """Choose the trial's pairs, score them, and note how each was sampled."""
     links = trial.data.links
-    whole = links.plus(trial.hidden)
+    whole = hiding.taken_pairs(links, trial.hidden)
     others = non_links_of(whole)
     hidden = rng.permutation(trial.hidden)[:_MOST_HIDDEN]
     if others.size <= (_MOST_RANDOM + _MOST_LISTED) // budget_divisor:
@@ -117,7 +122,7 @@ def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.rand
     is_hidden = whole.find(pairs) >= 0
     scores = _trial_scores(model, trial, pairs, is_hidden)
 
-    hidden_share = len(trial.hidden) / links.num_non_links
+    hidden_share = len(trial.hidden) / links.num_candidates
     sizes = [len(hidden), len(drawn), len(listed)]
     sampled_log_odds = np.log(len(hidden) / len(drawn))
     # Shortlists are made without a look at the hidden links, so they meet those as often as their scores say.
@@ -126,7 +131,7 @@ def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.rand
         scores=scores,
         is_hidden=is_hidden,
         sample_log_odds=np.repeat([sampled_log_odds, sampled_log_odds, listed_log_odds], sizes),
-        share=np.repeat([hidden_share / len(hidden), (1 - hidden_share) / len(drawn), 1 / links.num_non_links], sizes),
+        share=np.repeat([hidden_share / len(hidden), (1 - hidden_share) / len(drawn), 1 / links.num_candidates], sizes),
     )
     is_listed = np.repeat([False, False, True], sizes)
     return _with_listed_top(sampled=seen.rows(~is_listed), listed=seen.rows(is_listed))

@@ -11,7 +11,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 # These are in units of the position's log-odds.
@@ -142,6 +141,8 @@ def _most_likely_line(
     missing_share: float,
 ) -> np.ndarray:
     """The level and slopes under which these counts of hidden links are likeliest."""
+    from scipy.optimize import minimize  # It is slow to import.
+
     prior_log_odds = logit(missing_share)
     num_pieces = ramps.shape[1] - 1
     slopes = np.eye(1 + num_pieces)[1:]

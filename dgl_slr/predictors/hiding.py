@@ -1,4 +1,7 @@
-"""Hiding some of a graph's links, so that they can stand for the links that it is missing."""
+"""Hiding some of a graph's links, so that they can stand for the links that it is missing.
+
+In a graph with repeats it is occurrences that are hidden, so a hidden link may be one of the remaining links too.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dgl_slr.graph.links import Links
+from dgl_slr.graph.occurrences import keep_occurrences, occurrences
 from dgl_slr.graph.sampling import induced
 from dgl_slr.graph.triples import renumbered
 from dgl_slr.predictors.inputs import Data
@@ -34,21 +39,39 @@ class Trial(NamedTuple):
     nodes: np.ndarray
 
 
+def without_occurrences(links: Links, ids: np.ndarray) -> Links:
+    """The graph without some occurrences. Unless it has repeats, those are its links."""
+    if links.count is None:
+        return links.without(ids)
+    is_kept = np.ones(links.count.sum(), bool)
+    is_kept[ids] = False
+    return keep_occurrences(links, is_kept)
+
+
+def taken_pairs(links: Links, hidden: np.ndarray) -> Links:
+    """The graph whose non-links are the candidates of `links` that are not among the distinct `hidden` pairs."""
+    return (links if links.count is None else links[np.empty(0, np.int64)]).plus(hidden)
+
+
 def random_trials(data: Data, count: int, avoided: np.ndarray, rng: np.random.Generator) -> list[Trial]:
     """Up to `count` trials, each of which hides another random tenth of the links, but none of the ids `avoided`.
 
     If there are too few other links for that, they are divided among fewer and smaller trials.
     """
     links = data.links
-    size = min(max(round(HIDDEN_SHARE * len(links)), 1), len(links) - _FEWEST_KEPT)
+    link = occurrences(links).link
+    size = min(max(round(HIDDEN_SHARE * len(link)), 1), len(link) - _FEWEST_KEPT)
     if size < 1:
         return []
     # A graph of a handful of links has none to spare, and too few for a model to learn by heart.
-    allowed = np.delete(np.arange(len(links)), avoided if len(avoided) < len(links) else [])
+    allowed = np.flatnonzero(~np.isin(link, avoided if len(avoided) < len(links) else []))
     chosen = rng.permutation(allowed)[: count * size]
     parts = np.array_split(chosen, math.ceil(len(chosen) / size))
     nodes = np.arange(links.num_nodes)
-    return [Trial(Data(links.without(ids), data.features), links.tuples[ids], nodes) for ids in parts]
+    return [
+        Trial(Data(without_occurrences(links, ids), data.features), links.tuples[pd.unique(link[ids])], nodes)
+        for ids in parts
+    ]
 
 
 def latest_links(links: Links) -> tuple[np.ndarray, np.ndarray] | None:
@@ -56,30 +79,37 @@ def latest_links(links: Links) -> tuple[np.ndarray, np.ndarray] | None:
 
     Returns
     -------
-    is_late : ndarray [links] of bool
+    is_late : ndarray [occurrences] of bool
         Links of equal time stay together.
     is_old : ndarray [nodes] of bool
         False for a node whose links are all late.
 
     Or None, if the graph has no times or if they leave nothing to predict among the old nodes.
     """
-    if links.time is None:
+    link, time, _ = occurrences(links)
+    if time is None:
         return None
-    cutoff = np.quantile(links.time, 1 - HIDDEN_SHARE, method="lower")
-    is_late = links.time > cutoff if cutoff < links.time.max() else links.time == cutoff
+    cutoff = np.quantile(time, 1 - HIDDEN_SHARE, method="lower")
+    is_late = time > cutoff if cutoff < time.max() else time == cutoff
     is_old = np.ones(links.num_nodes, bool)
-    is_old[links.ends[is_late]] = False
-    is_old[links.ends[~is_late]] = True
-    if (~is_late).sum() < _FEWEST_KEPT or not is_old[links.ends[is_late]].all(axis=1).any():
+    is_old[links.ends[link[is_late]]] = False
+    is_old[links.ends[link[~is_late]]] = True
+    if len(pd.unique(link[~is_late])) < _FEWEST_KEPT or not len(late_among_old(links, is_late, is_old)):
         return None
     return is_late, is_old
+
+
+def late_among_old(links: Links, is_late: np.ndarray, is_old: np.ndarray) -> np.ndarray:
+    """The ids of the links that have a late occurrence, and join two old nodes."""
+    ids = pd.unique(occurrences(links).link[is_late])
+    return ids[is_old[links.ends[ids]].all(axis=1)]
 
 
 def past_trial(data: Data, is_late: np.ndarray, is_old: np.ndarray) -> Trial:
     """The graph as it was before its latest links. Later nodes are left out, as those of the future are."""
     nodes = np.flatnonzero(is_old)
     new_number = is_old.cumsum() - 1
-    early = induced(data.links[np.flatnonzero(~is_late)], nodes)
-    late = data.links.tuples[is_late & is_old[data.links.ends].all(axis=1)]
+    early = induced(keep_occurrences(data.links, ~is_late), nodes)
+    late = data.links.tuples[late_among_old(data.links, is_late, is_old)]
     features = None if data.features is None else data.features[nodes]
     return Trial(Data(early, features), renumbered(late, new_number), nodes)

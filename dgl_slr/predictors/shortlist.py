@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._kernels import Array, in_threads, kernel
+from dgl_slr.graph import recency
 from dgl_slr.graph.links import Links
 from dgl_slr.predictors.similar import SimilarNodes, feature_profiles
 
@@ -16,6 +17,9 @@ _THREE_STEP_WEIGHT = 2
 # One place in this many goes to the nodes of highest degree, wherever they are.
 _POPULAR_ONE_IN = 10
 _SOURCES_PER_THREAD = 32
+# In a timed graph, a link's recency falls to 1 / e after this share of all links, or after this many of its own node.
+_RECENT_SHARE = 0.05
+_OWN_RECENT_LINKS = 15
 _TAKEN = -1  # The affinity of the source, its neighbours, and the nodes that are on its list already.
 
 
@@ -43,14 +47,22 @@ def _spread(
 
 @kernel
 def _walk(
-    start: Array, neighbor: Array, near: Array, budget: int, allowed: Array, mass: Array, affinity: Array, lists: Array
+    start: Array,
+    neighbor: Array,
+    near: Array,
+    weight: Array,
+    budget: int,
+    allowed: Array,
+    mass: Array,
+    affinity: Array,
+    lists: Array,
 ) -> Array:
-    """Walk two and three steps from the node whose neighbours are `near`, and add what arrives to `affinity`.
+    """Walk one and two more steps from a node's neighbours `near`, by `weight`, and add what arrives to `affinity`.
 
     Returns the allowed nodes that were reached and are not taken. `mass` is all zeros before and after.
     """
     after_two, after_three, candidates = lists[0], lists[1], lists[2]
-    num_two = _spread(start, neighbor, near, np.ones(len(near)), budget, mass, after_two)
+    num_two = _spread(start, neighbor, near, weight, budget, mass, after_two)
     two_step_mass = np.empty(num_two)
     for i in range(num_two):
         two_step_mass[i] = mass[after_two[i]]
@@ -135,9 +147,19 @@ def _take_nearest(
 
 @kernel
 def _fill_lists(
-    start: Array, neighbor: Array, sources: Array, cuts: Array, allowed: Array, popular: Array, out: Array
+    start: Array,
+    neighbor: Array,
+    first_step: Array,
+    sources: Array,
+    cuts: Array,
+    allowed: Array,
+    popular: Array,
+    out: Array,
 ) -> None:
-    """Fill `out[cuts[i]:cuts[i + 1]]` with partners of `sources[i]`, as far as it has any."""
+    """Fill `out[cuts[i]:cuts[i + 1]]` with partners of `sources[i]`, as far as it has any.
+
+    `first_step` has a weight for each place of `neighbor`, or is empty if all count the same.
+    """
     mass = np.zeros(len(allowed))
     affinity = np.zeros(len(allowed))
     lists = np.empty((3, len(allowed) + 1), np.int64)
@@ -149,7 +171,9 @@ def _fill_lists(
         for node in near:
             affinity[node] = _TAKEN
 
-        candidates = _walk(start, neighbor, near, _STEPS_PER_PARTNER * len(partners), allowed, mass, affinity, lists)
+        weight = first_step[start[source] : start[source + 1]] if len(first_step) else np.ones(len(near))
+        budget = _STEPS_PER_PARTNER * len(partners)
+        candidates = _walk(start, neighbor, near, weight, budget, allowed, mass, affinity, lists)
         nearby = partners[: len(partners) - len(partners) // _POPULAR_ONE_IN]
         count = _take_best(candidates, affinity, nearby)
         count += _take_nearest(start, neighbor, source, allowed, mass, affinity, lists[0], nearby[count:])
@@ -169,11 +193,23 @@ def _fill_lists(
             affinity[node] = 0
 
 
+def prominence(links: Links) -> np.ndarray:
+    """How many new links each node should be expected to get, up to a factor. It adds up to the sum of the degrees.
+
+    This is the degree. In a timed graph, half of it goes by the node's recent links.
+    """
+    if links.time is None or not len(links):
+        return links.degree
+    recent = recency.at_nodes(links, recency.decayed_counts(links, (_RECENT_SHARE,))[0])
+    return (links.degree + recent * (links.degree.sum() / recent.sum())) / 2
+
+
 class Shortlist:
     """Proposes the nodes that 2- and 3-step walks reach most, then the next nearest, and some of highest degree.
 
-    If there are features, it also proposes as many nodes with similar features. A node's list does not depend on
-    which other nodes are asked about.
+    If there are features, it also proposes as many nodes with similar features. With times, the walks favour the
+    node's latest links and nodes that were active lately. A node's list does not depend on which other nodes are
+    asked about.
 
     Parameters
     ----------
@@ -194,20 +230,27 @@ class Shortlist:
     def __init__(self, links: Links, allowed: np.ndarray, features: np.ndarray | None = None) -> None:
         self._links = links
         self._allowed = allowed
-        self._by_degree = np.argsort(-links.degree, kind="stable")
+        self._by_degree = np.argsort(-prominence(links), kind="stable")
         # Each node's neighbours are put in order of falling degree, so that a walk on a budget keeps the hubs.
         num_nodes = links.num_nodes
         self._start, neighbor, _ = links.csr
         position = np.argsort(self._by_degree)
         keys = np.arange(num_nodes).repeat(links.degree) * num_nodes + position[neighbor]
-        self._neighbor = self._by_degree[np.sort(keys) % num_nodes]
+        self._first_step = np.empty(0)
+        if links.time is not None:
+            # A node's latest links weigh about as much as all of them do.
+            latest = np.exp(-recency.own_ages(links) / _OWN_RECENT_LINKS) / _OWN_RECENT_LINKS
+            self._first_step = (1 + latest * links.degree.repeat(links.degree))[np.argsort(keys)]
+        keys.sort()
+        self._neighbor = self._by_degree[keys % num_nodes]
         self._profiles = None if features is None else feature_profiles(links, features)
         self._similar_by_side: dict[bool, SimilarNodes] = {}
 
     def pairs(self, sources: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """At least `sizes[i]` distinct new pairs for each `sources[i]`, or all that it has, source after source.
 
-        Features add up to as many again. In a directed graph a source also gets every link that it has not returned.
+        Features add up to as many again. In a directed graph a source also gets every link that it has not returned,
+        and with repeats all its links.
         """
         if not len(sources):
             return np.empty((0, 2), np.int64)
@@ -223,8 +266,8 @@ class Shortlist:
                     self._similar_by_side[own_side] = SimilarNodes(self._profiles, self._hubs_first(allowed))
                 similar = self._similar_by_side[own_side].pairs(sources[rows], sizes[rows])
                 parts.append(similar[links.is_new(similar)])
-        if links.directed:
-            parts.append(self._unreturned_links(sources))
+        if links.directed or links.count is not None:
+            parts.append(self._neighboring_candidates(sources))
         if len(parts) == 1:  # The walks' lists alone are distinct and in order.
             return parts[0]
         pairs = np.concatenate(parts)
@@ -242,13 +285,13 @@ class Shortlist:
 
         def work(first: int, stop: int) -> None:
             own_cuts = cuts[first : stop + 1]
-            _fill_lists(self._start, self._neighbor, sources[first:stop], own_cuts, allowed, popular, partners)
+            rows = self._start, self._neighbor, self._first_step
+            _fill_lists(*rows, sources[first:stop], own_cuts, allowed, popular, partners)
 
         in_threads(work, len(sources), _SOURCES_PER_THREAD)
         return np.stack([sources.repeat(sizes), partners], axis=1)[partners >= 0]
 
-    def _unreturned_links(self, sources: np.ndarray) -> np.ndarray:
-        ends = self._links.ends
-        incoming = ends[np.isin(ends[:, 1], sources) & self._allowed[ends[:, 0]]]
-        turned = incoming[:, ::-1]
-        return turned[self._links.is_new(turned)]
+    def _neighboring_candidates(self, sources: np.ndarray) -> np.ndarray:
+        rows, partners = self._links.matrix[sources].nonzero()
+        pairs = np.stack([sources[rows], partners], axis=1)
+        return pairs[self._allowed[partners] & self._links.is_candidate(pairs)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,17 @@ from dgl_slr.graph.links import Links
 from dgl_slr.methods.neural import NeuralPredictor
 from dgl_slr.methods.slr import adaptation, from_nothing, migration, scorers
 from dgl_slr.methods.slr.learning import ViewWork, standardize_new_inputs
+from dgl_slr.methods.slr.node_views import with_node_views
 from dgl_slr.methods.slr.relations.schedule import RelationSchedule, path_length_for
 from dgl_slr.methods.slr.relations.training import train_relations
 from dgl_slr.methods.slr.schedule import Schedule
 from dgl_slr.methods.slr.training import HistoryRow
+from dgl_slr.methods.slr.unlinked import with_prior_of_unlinked
 from dgl_slr.methods.slr.views import learned_links, plan_views
 from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.nn.slr.weights import SHIPPED, Weights, read_weights
+from dgl_slr.pairs.blocks import blocks_for
 from dgl_slr.pairs.encoder import InputNames
 from dgl_slr.pairs.settings import EncodingSettings
 from dgl_slr.predictors import storage
@@ -133,7 +135,8 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
             self._fit_relations(data, val, steps, views)
             return
 
-        self._net_options = {"settings": EncodingSettings.for_graph(data.links)}
+        blocks = blocks_for(data.links.kind, data.features is not None, will_train=weights is None or steps != 0)
+        self._net_options = {"blocks": blocks, "settings": EncodingSettings.for_graph(data.links)}
         if weights is None:
             self._start(data)
         else:
@@ -154,14 +157,19 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
         has_new_inputs = weights is None or not set(net.inputs.pairs) <= set(weights.inputs.pairs)
         schedule = Schedule.for_graph(links, has_new_inputs)
         rng = np.random.default_rng(self.seed)
-        plans = plan_views(links, views or schedule.views, schedule.targets, val.pos if val else None, rng)
-        work = ViewWork(net, plans, self._features(data), _is_new(links, val), self.seed, self._checkpoint, self._shows)
+        features = self._features(data)
+        has_row = None if features is None else features.any(axis=1)
+        views = views or schedule.views
+        plans = plan_views(links, views, schedule.targets, val.pos if val else None, rng, has_row)
+        plans = with_node_views(links, plans, views, schedule.lists, has_row, rng)
+        is_new = None if links.kind.repeating else _is_new(links, val)
+        work = ViewWork(net, plans, features, is_new, self.seed, self._checkpoint, self._shows)
         if weights is None:
             work.train_from_nothing(from_nothing.DEFAULT_STEPS if steps is None else steps, len(links))
         elif steps is not None:
             schedule = schedule._replace(steps=steps)
 
-        rows = work.read()
+        rows = work.read(schedule.lists)
         if weights is not None:
             standardize_new_inputs(net, rows, weights.inputs)
         history, is_kept = adaptation.adapt(net, rows, schedule, rng, keep_always=weights is None, show=self._shows)
@@ -238,13 +246,8 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
     def _scorer(self, data: Data) -> Scorer:
         if isinstance(self.net, RelationNet):
             return scorers.triple_scorer(self.net, data.links, self._features(data))
-        return scorers.with_encoder(self.net, data.links, self._features(data), scorers.pair_scorer)
-
-    def _input_effects(self, data: Data, pair: np.ndarray) -> list[tuple[str, float, float]]:
-        if isinstance(self.net, RelationNet):
-            return []
-        effects = partial(scorers.effects_of_inputs, pair[:, :2])
-        return scorers.with_encoder(self.net, data.links, self._features(data), effects)
+        scorer = scorers.with_encoder(self.net, data.links, self._features(data), scorers.pair_scorer)
+        return with_prior_of_unlinked(scorer, data)
 
     def _state(self) -> storage.State:
         state = super()._state()

@@ -12,12 +12,18 @@ from dgl_slr.graph.links import Links
 _ENCODED_LINKS = 250_000  # All views together have about this many links, so a small graph gets more of them.
 _VIEWS_RANGE = (1, 20)
 _TARGETS = 40_000
+_LISTS = 15_000
 # The number of steps is one of these times the root of the number of links.
 _STEPS_PER_ROOT = 5
 _STEPS_PER_ROOT_FOR_NEW_INPUTS = 8
 _STEPS_PER_ROOT_IF_TIMED = 3  # Such views share most of their targets, which long training would learn by heart.
 _MOST_STEPS = 6000
 _PEAK_RATE = 0.008
+_PEAK_RATE_IF_TIMED = 0.003
+# The loss of the lists is that of one hidden link, and the other loss that of one pair in nine. In a bipartite graph,
+# most questions are about one node.
+_LIST_WEIGHT = 0.1
+_LIST_WEIGHT_IF_BIPARTITE = 0.5
 _PULL_LINKS = 3000  # The fewer links a graph has, the less it is trusted against the starting weights.
 _PULL_RANGE = (0.1, 2)
 
@@ -31,18 +37,24 @@ class Schedule(NamedTuple):
         The number of views.
     targets : int
         The most hidden links to learn from, over all views.
+    lists : int
+        The most lists to learn from, over all views.
     steps : int
         The number of updates.
     peak_rate : float
         The highest learning rate.
+    list_weight : float
+        What the loss of the lists counts for, beside that of single pairs.
     pull : float
         Like weight decay, but toward the weights that the head started from.
     """
 
     views: int
     targets: int
+    lists: int
     steps: int
     peak_rate: float
+    list_weight: float
     pull: float
 
     @classmethod
@@ -57,7 +69,9 @@ class Schedule(NamedTuple):
         return cls(
             views=int(np.clip(_ENCODED_LINKS // num_links, *_VIEWS_RANGE)),
             targets=_TARGETS,
+            lists=_LISTS,
             steps=min(math.ceil(steps_per_root * num_links**0.5), _MOST_STEPS),
-            peak_rate=_PEAK_RATE,
+            peak_rate=_PEAK_RATE if links.time is None else _PEAK_RATE_IF_TIMED,
+            list_weight=_LIST_WEIGHT if links.side is None else _LIST_WEIGHT_IF_BIPARTITE,
             pull=float(np.clip(_PULL_LINKS / num_links, *_PULL_RANGE)),
         )

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from dgl_slr.graph.links import Links
-from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns
+from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, signed_log
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.spectrum import BAND_NAMES, likely_links, spectrum
 
@@ -82,7 +82,7 @@ class Bands(Block):
         rebuilt = products[1] - products[2]  # The adjacency matrix, as the two full bands rebuild it.
         most_cosine = self.graph.settings.most_cosine
         cosines = self._cosines(products, pairs).clamp_(-most_cosine, most_cosine)
-        *logs, log_rebuilt = self._signed_log(torch.cat([products, rebuilt[None]]).mul_(1 / _SMALL_PRODUCT))
+        *logs, log_rebuilt = signed_log(torch.cat([products, rebuilt[None]]).mul_(1 / _SMALL_PRODUCT))
         return {
             **{f"{band}: cosine": row for band, row in zip(BAND_NAMES, cosines, strict=True)},
             **{f"{band}: product": row for band, row in zip(BAND_NAMES, logs, strict=True)},
@@ -103,12 +103,6 @@ class Bands(Block):
         second = self._leverages[:, ends[:, 1]]
         share = first * (1 - second[1:].sum(dim=0) / 2) + second * (1 - first[1:].sum(dim=0) / 2)
         return share * self._signs
-
-    def _signed_log(self, values: Tensor) -> Tensor:
-        """Half the inverse hyperbolic sine. `torch.asinh` takes several times as long on a CPU."""
-        backend = self.graph.backend
-        root = backend.sqrt_((values * values).add_(1))
-        return backend.log_(root.add_(values.abs())).mul_(0.5).copysign_(values)
 
 
 def _graphs_with_links(graph: PreparedGraph) -> Iterator[tuple[int, slice, Links]]:

@@ -12,7 +12,7 @@ from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 RECENT_SHARES = (0.01, 0.04, 0.2)  # A link's recency falls to 1 / e once this share of all links has come since.
 
 
-class _Strengths(Block):
+class Strengths(Block):
     """Sums of named strengths, each with a value for every link, over a node's links and a pair's triangles."""
 
     def __init__(self, graph: PreparedGraph, strengths: dict[str, np.ndarray]) -> None:
@@ -55,7 +55,7 @@ class _Strengths(Block):
         return on_log_scale(columns)
 
 
-class Weights(_Strengths):
+class Weights(Strengths):
     """A link of the median weight has the strength 1, and strength grows as the log of the weight."""
 
     name = "weights"
@@ -70,7 +70,7 @@ class Weights(_Strengths):
         super().__init__(graph, {"weight": np.log2(1 + weight / usual)})
 
 
-class Times(_Strengths):
+class Times(Strengths):
     """A link's age is the share of all links that came after it, so the unit of time does not matter."""
 
     name = "times"

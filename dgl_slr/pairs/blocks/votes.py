@@ -20,7 +20,7 @@ _HUB_DEGREE = 1024  # Sharing a neighbour of higher degree says little, and woul
 
 
 @kernel
-def _nth_largest(values: Array, size: np.int64, rank: np.int64, scratch: Array) -> float:
+def nth_largest(values: Array, size: np.int64, rank: np.int64, scratch: Array) -> float:
     """The value that `rank` others among the first `size` come before, in descending order. This is quickselect."""
     for place in range(size):
         scratch[0, place] = values[place]
@@ -74,7 +74,7 @@ def _closest(start: Array, neighbor: Array, first: int, stop: int, match: Array,
             other = reached[place]
             shared = np.int64(count[other])
             jaccard[place] = shared / (degree + start[np.uint64(other + 1)] - start[other] - shared)
-        first_left_out = _nth_largest(jaccard, size, room, scratch) if size > room else 0.0
+        first_left_out = nth_largest(jaccard, size, room, scratch) if size > room else 0.0
 
         num_matches = 0
         for place in range(size):

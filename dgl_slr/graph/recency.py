@@ -1,0 +1,58 @@
+"""How recent the links of a timed graph are: in the whole graph, and among the links of one node.
+
+Ages count occurrences and not seconds, so the unit of time does not matter. Equal times get equal ages.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from dgl_slr.graph.links import Links
+from dgl_slr.graph.occurrences import last_times, occurrences
+
+
+def ages(links: Links) -> np.ndarray:
+    """For each occurrence, the share of all occurrences that came after it.
+
+    Examples
+    --------
+    >>> ages(Links(3, np.array([[0, 1], [1, 2]]), time=np.array([1999.0, 2024.0])))
+    array([0.5, 0. ])
+    """
+    return 1 - pd.Series(occurrences(links).time).rank(pct=True).to_numpy()
+
+
+def decayed_counts(links: Links, shares: tuple[float, ...]) -> np.ndarray:
+    """Each link's occurrences [shares, links], of which one counts 1 / e once that share of all has come since."""
+    link = occurrences(links).link
+    age = ages(links)
+    return np.stack([np.bincount(link, np.exp(-age / share), len(links)) for share in shares])
+
+
+def at_nodes(links: Links, values: np.ndarray) -> np.ndarray:
+    """From values [links] to their sum over each node's links."""
+    return np.bincount(links.ends.ravel(), values.repeat(2), links.num_nodes)
+
+
+def times_in_rows(links: Links) -> np.ndarray:
+    """For each place of `links.csr`, the latest time at which its two nodes were linked in either direction."""
+    times = last_times(links)
+    if links.directed:
+        latest = np.full(len(links.undirected), -np.inf)
+        np.maximum.at(latest, links.undirected.find(links.ends), times)
+        times = latest
+    return times[links.csr[2]]
+
+
+def own_ages(links: Links) -> np.ndarray:
+    """For each place of `links.csr`, how many of the row's other neighbours came later. An equal time counts half.
+
+    Examples
+    --------
+    >>> star = Links(4, np.array([[0, 1], [0, 2], [0, 3]]), time=np.array([9.0, 5.0, 5.0]))
+    >>> own_ages(star)[:3]
+    array([0. , 1.5, 1.5])
+    """
+    row = np.arange(links.num_nodes).repeat(links.degree)
+    return pd.Series(times_in_rows(links)).groupby(row).rank(ascending=False).to_numpy() - 1
