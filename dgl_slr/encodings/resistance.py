@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-import torch
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
@@ -15,7 +14,7 @@ from dgl_slr._kernels import in_threads
 from dgl_slr.encodings.circuit import SAMPLES_AT_ONCE, Circuit
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
-from dgl_slr.encodings.eigensolver.solver import ConvergenceError
+from dgl_slr.encodings.inverse import grounded_inverses
 from dgl_slr.encodings.weighted import gather_rows, output_edges, weighted_links
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.links import Links
@@ -112,18 +111,6 @@ def _resistance_by_component(links: Links, weight: np.ndarray, max_exact_nodes: 
             # The rest of the graph can only lower the resistance of the link alone.
             resistance[link_ids] = np.minimum(estimate, 1 / weight[link_ids])
     return resistance
-
-
-def grounded_inverses(laplacians: np.ndarray) -> np.ndarray:
-    """Invert a stack [components, size, size] of Laplacians, which is overwritten.
-
-    The first node of each is grounded. That makes a Laplacian positive definite, and changes no difference of voltages.
-    """
-    laplacians[:, 0, 0] *= 2
-    factors, failures = torch.linalg.cholesky_ex(torch.from_numpy(laplacians))
-    if failures.any():
-        raise ConvergenceError("the weights are too uneven to solve for the voltages in double precision")
-    return torch.cholesky_inverse(factors).numpy()
 
 
 def _exact(laplacians: np.ndarray, component: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ import numpy as np
 from torch import Tensor
 
 from dgl_slr._errors import whole_number
-from dgl_slr._kernels import in_threads
+from dgl_slr._kernels import Array, aligned_zeros, in_threads, kernel
+from dgl_slr._vectors import load, store, total
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.weighted import gather_rows, output_edges, weighted_links
@@ -91,8 +92,10 @@ def _return_probabilities(laplacian: Laplacian, size: int, k: int, samples: int 
     components at once, which is safe since no walk leaves its component.
     """
     # S = I - L = factor factorᵀ - (diagonal - 1).
-    factor = laplacian.sparse_part.astype(np.float32)
-    excess_diagonal = (laplacian.diagonal[:, None] - 1).astype(np.float32)
+    factor = laplacian.sparse_part
+    ends = factor.indices.astype(np.uint32).reshape(-1, 2)
+    entries = factor.data.astype(np.float32).reshape(-1, 2)
+    excess_diagonal = (laplacian.diagonal - 1).astype(np.float32)
     position_in_component = np.arange(len(laplacian))[:, None] % size
     num_probes = size if samples is None else samples
 
@@ -106,19 +109,54 @@ def _return_probabilities(laplacian: Laplacian, size: int, k: int, samples: int 
 
     def sum_over_blocks(first: int, stop: int) -> np.ndarray:
         # Row t - 1 is for t steps. Steps come in twos, so an odd k fills a spare row.
-        total = np.zeros((k + 1, len(laplacian)))
+        sums = np.zeros((k + k % 2, len(laplacian)))
+        probes = aligned_zeros((len(laplacian), _PROBES_PER_BLOCK))
+        at_nodes = aligned_zeros((2, factor.shape[1], _PROBES_PER_BLOCK))
         for block in range(first, stop):
-            before = probes_of(block)
-            for row in range(0, k, 2):
-                after = factor @ (factor.T @ before)
-                after -= excess_diagonal * before
-                total[row] += np.einsum("ij,ij->i", before, after)
-                total[row + 1] += np.einsum("ij,ij->i", after, after)
-                before = after
-        return total
+            own_probes = probes_of(block)
+            probes[:, : own_probes.shape[1]] = own_probes
+            probes[:, own_probes.shape[1] :] = 0
+            _add_returns(ends, entries, excess_diagonal, probes, at_nodes, sums)
+        return sums
 
     num_blocks = math.ceil(num_probes / _PROBES_PER_BLOCK)
     parts = in_threads(sum_over_blocks, num_blocks, _MIN_BLOCKS_PER_THREAD)
     probabilities = np.sum(parts, axis=0)[:k].T
     probabilities[:, 0] = 0  # The line graph has no loops, so anything here is noise.
     return probabilities
+
+
+@kernel
+def _add_returns(
+    ends: Array, entries: Array, excess_diagonal: Array, probes: Array, at_nodes: Array, sums: Array
+) -> None:
+    """Add what one block of `probes` [rows, 32], which is overwritten, gives to `sums` [steps, rows].
+
+    Each row of the factor has two `entries`, in the columns `ends`. `at_nodes` [2, nodes, 32] is room for factorᵀ times
+    the probes, before a sweep and after it.
+    """
+    width = _PROBES_PER_BLOCK
+    at_nodes[0].fill(0)
+    for row in range(len(ends)):
+        _spread(load(probes, row * width, _PROBES_PER_BLOCK), ends, entries, row, at_nodes[0])
+    for sweep in range(len(sums) // 2):
+        current = at_nodes[sweep % 2]
+        following = at_nodes[1 - sweep % 2]
+        following.fill(0)
+        for row in range(len(ends)):
+            before = load(probes, row * width, _PROBES_PER_BLOCK)
+            after = load(current, ends[row, 0] * width, _PROBES_PER_BLOCK) * entries[row, 0]
+            after += load(current, ends[row, 1] * width, _PROBES_PER_BLOCK) * entries[row, 1]
+            after = after - before * excess_diagonal[row]
+            sums[2 * sweep, row] += total(before * after)
+            sums[2 * sweep + 1, row] += total(after * after)
+            store(probes, row * width, after)
+            _spread(after, ends, entries, row, following)
+
+
+@kernel
+def _spread(values: Array, ends: Array, entries: Array, row: int, at_nodes: Array) -> None:
+    """Add to `at_nodes` what one row of the probes, the vector `values`, gives to factorᵀ times the probes."""
+    for end in range(2):
+        place = ends[row, end] * _PROBES_PER_BLOCK
+        store(at_nodes, place, load(at_nodes, place, _PROBES_PER_BLOCK) + values * entries[row, end])

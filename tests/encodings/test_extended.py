@@ -55,6 +55,16 @@ def test_the_resistance_is_that_of_the_graph_with_the_pair_inserted():
     torch.testing.assert_close(EXTENDED_ENCODINGS["resistance"](LINKS)(pairs)[:, 0], torch.cat(expected))
 
 
+@pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(150, 2, seed=0), nx.star_graph(40), nx.complete_graph(40)])
+def test_eliminating_nodes_first_changes_no_resistance(graph, monkeypatch):
+    links = links_of(nx.disjoint_union(nx.path_graph(3), graph))
+    pairs = np.column_stack(np.triu_indices(links.num_nodes, 1))
+    expected = EXTENDED_ENCODINGS["resistance"](links)(pairs)
+    for module in ("inverse", "extended.resistance"):
+        monkeypatch.setattr(f"dgl_slr.encodings.{module}.DENSE_NODES", 5)
+    torch.testing.assert_close(EXTENDED_ENCODINGS["resistance"](links)(pairs), expected)
+
+
 @pytest.mark.parametrize("kind", ["adjoint", "hyper"])
 def test_the_cosines_come_from_the_rows_of_edge_lap_pe(kind):
     links = links_of(karate())

@@ -11,7 +11,7 @@ import numpy as np
 from dgl_slr.encodings.components import component_stacks
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.extended.base import ExtendedEncoding, log_scaled
-from dgl_slr.encodings.resistance import grounded_inverses
+from dgl_slr.encodings.inverse import DENSE_NODES, fill_grounded_inverse, grounded_inverses
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.memory import require_room
 
@@ -22,7 +22,7 @@ _FLOOR = 1e-4
 class Resistance(ExtendedEncoding):
     """The resistance, its logarithm, and the logarithm of the share by which it exceeds what the degrees allow.
 
-    The values are exact. They take memory that is quadratic in a component's nodes, and cubic time.
+    The values are exact. They take memory that is quadratic in a component's nodes, and up to cubic time.
     """
 
     width = 3
@@ -40,10 +40,15 @@ class Resistance(ExtendedEncoding):
         self._column = np.zeros(links.num_nodes, np.int64)
         laplacian = Laplacian.of_graph(links, np.ones(len(links)), normalized=False)
         start = 1
-        for members in component_stacks(links.component, max_stacked_size=links.num_nodes):
+        for members in component_stacks(links.component, max_stacked_size=DENSE_NODES):
             size = members.shape[1]
             stop = start + members.size * size
-            self._entries[start:stop] = grounded_inverses(laplacian.dense(members)).ravel()
+            if size <= DENSE_NODES:
+                self._entries[start:stop] = grounded_inverses(laplacian.dense(members)).ravel()
+            else:
+                inverse = self._entries[start:stop].reshape(size, size)
+                position = fill_grounded_inverse(laplacian.restricted(members[0]), inverse)
+                members = members[:, np.argsort(position)]
             self._row_start[members.ravel()] = np.arange(start, stop, size)
             self._column[members] = np.arange(size)
             start = stop

@@ -13,6 +13,10 @@ through the other. For a pair that is no link, the second is small but tells the
 from __future__ import annotations
 
 import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from dgl_slr._kernels import in_threads
 from dgl_slr.encodings.eigensolver.laplacian import diagonal_matrix
@@ -21,7 +25,7 @@ from dgl_slr.graph.links import Links
 
 NODE_STEPS = (2, 3, 4, 6, 8, 12)  # The values of t.
 
-_SOURCES_AT_ONCE = 64  # This many walks share each sparse product.
+_SOURCES_AT_ONCE = 32  # This many walks share each sparse product.
 _SAME_END_FLOOR = 1e-4
 _OTHER_END_FLOOR = 1e-8
 
@@ -48,7 +52,10 @@ class Walk(ExtendedEncoding):
         has_links = links.degree > 0
         self._inverse_degree = (has_links / np.maximum(links.degree, 1)).astype(np.float32)
         identity = diagonal_matrix(np.ones(links.num_nodes, np.float32))
-        self._lazy_step = ((identity + diagonal_matrix(self._inverse_degree) @ links.matrix) / 2).astype(np.float32)
+        lazy_step = sp.csr_array((identity + diagonal_matrix(self._inverse_degree) @ links.matrix) / 2)
+        self._row_start = torch.from_numpy(lazy_step.indptr[:-1])
+        self._neighbor = torch.from_numpy(lazy_step.indices)
+        self._probability = torch.from_numpy(lazy_step.data.astype(np.float32))
         # K[u, u] for each node u. A row is filled in by the first walk from that node.
         self._diagonal = np.zeros((links.num_nodes, len(NODE_STEPS)), np.float32)
         self._is_known = ~has_links
@@ -81,13 +88,17 @@ class Walk(ExtendedEncoding):
         at_sources = []
         at_targets = []
         for step in range(1, NODE_STEPS[-1] + 1):
-            columns = self._lazy_step @ columns
+            columns = self._step(torch.from_numpy(columns)).numpy()
             if step in NODE_STEPS:
                 at_sources.append(columns[sources, own_column])
                 at_targets.append(columns[targets, source_of_target])
         self._diagonal[sources] = np.column_stack(at_sources)
         self._is_known[sources] = True
         return np.column_stack(at_targets)
+
+    def _step(self, columns: Tensor) -> Tensor:
+        """W @ columns. torch keeps a row's sum in registers, which makes it several times as fast as SciPy."""
+        return embedding_bag(self._neighbor, columns, self._row_start, mode="sum", per_sample_weights=self._probability)
 
     def _columns(self, pairs: np.ndarray) -> np.ndarray:
         same_end, other_end = self.return_probabilities(pairs)
