@@ -1,4 +1,7 @@
-"""How quickly `slr` scores 100,000 random pairs, beside the floor that its operations and bytes set.
+"""Warm milliseconds for 100,000 pairs: `slr` on one thread and on two, beside `ncn`, `buddy` and its floor.
+
+Random pairs are uniform non-links. Near pairs are non-links with a common neighbour, which is what `recommend` mostly
+scores. Fits are cut short, since scoring takes as long with any weights.
 
 The floor adds the time of the readout's arithmetic, at the rate of a large matrix product, to that of the bytes
 which a pair must read, at the rate of a sum over an array as large as the tables that they come from.
@@ -11,11 +14,14 @@ import torch
 
 import dgl_slr as slr
 from benchmarks import common
+from dgl_slr.methods.registry import parse_method
 from dgl_slr.pairs.blocks.votes import NUM_MATCHES
 from dgl_slr.pairs.blocks.walks import Walks
 from dgl_slr.pairs.prepared import PreparedGraph
 
 PAIRS = 100_000
+RIVALS = {"ncn": "ncn:steps=2:embeddings=false", "buddy": "buddy:steps=2"}
+ROUNDS = 7
 
 
 def floor(model: slr.SLR) -> common.Row:
@@ -34,29 +40,38 @@ def floor(model: slr.SLR) -> common.Row:
     flop_rate = 2 * 1024**3 / common.seconds(lambda: square @ square)
     table = torch.rand(int(num_bytes * links.num_nodes / 4))
     byte_rate = 4 * len(table) / common.seconds(table.sum)
-    return {"flops": flops, "bytes": num_bytes, "floor, pairs/s": 1 / (flops / flop_rate + num_bytes / byte_rate)}
+    return {"flops": flops, "bytes": num_bytes, "floor, ms": 1e3 * PAIRS * (flops / flop_rate + num_bytes / byte_rate)}
 
 
-def measure(name: str) -> common.Row:
+def measure(name: str) -> list[common.Row]:
     common.use_threads(1)
     network = common.network(name)
     model = slr.SLR(steps=0, device="cpu", progress=False).fit(network)
-    pairs = np.random.default_rng(0).integers(network.num_nodes, size=(PAIRS, 2))
-    pairs = network.pair_labels(pairs[network.links.is_new(pairs)])
-    row = {"graph": common.short_name(name), **floor(model)}
-    row["one pair, ms"] = 1e3 * common.seconds(lambda: model.predict(pairs[:1]), 50)
+    jobs = {"slr, ms": (model, 1), "slr on two threads, ms": (model, 2)}
+    for rival, method in RIVALS.items():
+        jobs[f"{rival}, ms"] = (parse_method(method, device="cpu", progress=False).fit(network), 1)
+    lowest = floor(model)
 
-    def rate(threads: int) -> float:
-        common.use_threads(threads)
-        return len(pairs) / common.seconds(lambda: model.predict(pairs), 3)
+    rows = []
+    for sort, hops in (("random", None), ("near", 2)):
+        pairs = slr.sample_negatives(network, PAIRS, hops=hops)
+        # The jobs take turns, so that all meet the same noise.
+        rounds = [[milliseconds(*job, pairs) for job in jobs.values()] for _ in range(ROUNDS)]
+        times = dict(zip(jobs, np.median(rounds, axis=0), strict=True))
+        times["gain of two threads"] = times["slr, ms"] / times["slr on two threads, ms"]
+        times["one pair, ms"] = milliseconds(model, 1, pairs[:1], repeats=50)
+        rows.append({"graph": common.short_name(name), "pairs": sort, **times, **lowest})
+    return rows
 
-    one, two = np.median([(rate(1), rate(2)) for _ in range(11)], axis=0)  # In turn, so that both meet the same noise.
-    return row | {"pairs/s on 1": one, "pairs/s on 2": two}
+
+def milliseconds(model: slr.Predictor, threads: int, pairs: np.ndarray, repeats: int = 1) -> float:
+    common.use_threads(threads)
+    return 1e3 * common.seconds(lambda: model.predict(pairs), repeats)
 
 
 def main() -> None:
     options = common.parser(__doc__, "scoring", ["HPD", "ADV"]).parse_args()
-    common.report([common.in_own_process(measure, name) for name in options.graphs], options.output)
+    common.report([row for name in options.graphs for row in common.in_own_process(measure, name)], options.output)
 
 
 if __name__ == "__main__":
