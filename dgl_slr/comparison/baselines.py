@@ -8,7 +8,7 @@ from dgl_slr.methods.baselines.ease import inverse_size
 
 # A method whose cost grows faster than the graph joins only where it takes seconds.
 _MAX_NODES_FOR_KATZ = MAX_NODES // 4
-_MAX_SIDE_FOR_EASE = 6000
+_MAX_SIDE_FOR_EASE = 5000
 _MAX_NODES_TIMES_TRIPLES_FOR_COMPLEX = 10**7
 
 
@@ -32,7 +32,7 @@ def baselines_for(links: Links) -> list[str]:
     names.append("popularity")
     if not kind.bipartite:  # Nodes on two sides have no common neighbours.
         names.append("resource-allocation")
-    elif inverse_size(links) <= _MAX_SIDE_FOR_EASE:
+    if (kind.bipartite or kind.directed) and inverse_size(links) <= _MAX_SIDE_FOR_EASE:
         names.append("ease")
     if links.num_nodes <= _MAX_NODES_FOR_KATZ:
         names.append("katz")

@@ -18,6 +18,7 @@ ENDS = np.array([(0, 2), (1, 2)])
     [
         (Links(3, ENDS), "popularity resource-allocation katz"),
         (Links(10**5, ENDS, directed=True, time=np.ones(2)), "recent-activity popularity resource-allocation"),
+        (Links(3, ENDS, directed=True), "popularity resource-allocation ease katz"),
         (Links(3, ENDS, count=np.array([1, 2])), "recent-activity popularity resource-allocation katz"),
         (Links(10**5, ENDS, side=np.arange(10**5) > 1), "popularity ease"),
         (Links(10**5, ENDS, side=np.arange(10**5) % 2 == 0), "popularity"),

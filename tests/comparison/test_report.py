@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import karate
+from helpers import karate, random_triples
 from scipy.stats import binomtest
 
 import dgl_slr as slr
@@ -57,7 +57,13 @@ def test_it_shows_repeats_and_display_names(tmp_path):
     text = words_of(slr.as_network(log, bipartite=True, repeats=True, names=names), tmp_path, "recent-activity")
     assert re.search(r"<Film (\d+)> \[\1\]", text)
     assert "AUC, known pairs" in text
+    assert "Asked for 20 suggestions for each node" in text
     assert "<Film" not in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_the_table_of_relations_starts_with_all_of_them(tmp_path):
+    text = words_of(slr.Network(random_triples(20, 100)), tmp_path, "typed-paths:examples=10")
+    assert "Hits@10 MRR (all) " in text
 
 
 def test_the_calibration_of_the_top_is_drawn_by_rank():

@@ -42,6 +42,7 @@ def accuracy_sections(holdout: Holdout) -> list[str]:
     lists = {label: top_suggestions(model, split, _LIST_LENGTH) for label, model in holdout.models.items()}
     main_label = next(iter(lists))
     parts = [markup.heading("In short", level=2), markup.paragraph(_headline(split, lists))]
+    parts += [markup.paragraph(text) for text in _headlines_of_nodes(holdout)]
     if len(split.test.pos) < _FEW_LINKS:
         parts.append(markup.paragraph("So few hidden links make every figure here a rough one.", bold=True))
 
@@ -71,9 +72,32 @@ def _headline(split: Split, lists: dict[str, pd.DataFrame]) -> str:
     )
     if others:
         rival = max(others, key=num_right.__getitem__)
-        which = "The best of the other methods" if len(others) > 1 else "The other method"
-        text += f"{which}, {rival}, was right in {num_right[rival]:,}. "
+        text += f"{_as_best_of(rival, others)} was right in {num_right[rival]:,}. "
     return text + f"Of pairs picked at random, {percent(_hidden_share(split))} would be right."
+
+
+def _headlines_of_nodes(holdout: Holdout) -> list[str]:
+    """A paragraph for each Recall@K that was measured."""
+    main_label, *others = holdout.results
+    texts = []
+    for measure in holdout.results[main_label].overall:
+        name, _, k = measure.partition("@")
+        if name != "recall":
+            continue
+        recall = {label: results.overall[measure] for label, results in holdout.results.items()}
+        text = (
+            f"Asked for {counted(int(k), 'suggestion')} for each node, {main_label} found on average "
+            f"{percent(recall[main_label])} of that node's hidden links."
+        )
+        if others:
+            rival = max(others, key=recall.__getitem__)
+            text += f" {_as_best_of(rival, others)} found {percent(recall[rival])}."
+        texts.append(text)
+    return texts
+
+
+def _as_best_of(rival: str, others: list[str]) -> str:
+    return f"The best of the other methods, {rival}," if len(others) > 1 else f"The other method, {rival},"
 
 
 def _hidden_share(split: Split) -> float:
@@ -200,7 +224,7 @@ def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFram
 def _relations_section(holdout: Holdout) -> list[str]:
     """The filtered figures of each method: over all hidden triples, and for each relation."""
     table = holdout.figures(by_relation=True)
-    table["relation"] = [_ALL_RELATIONS if name is None else str(name) for name in table["relation"]]
+    table["relation"] = [_ALL_RELATIONS if pd.isna(name) else str(name) for name in table["relation"]]
     table = table.sort_values(["triples", "relation"], ascending=[False, True], kind="stable")
     headings = {"relation": "Relation", "triples": "Hidden links", "method": "Method"}
     headings |= {name: _heading_of(name) for name in table if name.startswith(("hits", "mrr"))}

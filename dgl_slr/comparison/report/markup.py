@@ -23,8 +23,9 @@ main { padding: 0 1rem; overflow-wrap: anywhere }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #ddd; text-align: left }
 .figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem }
-.figures.large, .glossaries { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr)) }
-.glossaries { gap: 0 2rem; margin-bottom: 1.5rem } .glossaries p { margin: .2rem 0 } .figures.large { gap: 2rem }
+.figures.large { display: flex; flex-wrap: wrap; gap: 2rem } .large figcaption { width: 0; min-width: 100% }
+.glossaries { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(30rem, 100%), 1fr)) }
+.glossaries { gap: 0 2rem; margin-bottom: 1.5rem } .glossaries p { margin: .2rem 0 }
 figure { margin: 0 } img { max-width: 100% } figcaption, footer, .glossaries { color: #555; font-size: .9rem }
 """
 
@@ -68,7 +69,7 @@ def glossaries(lists: Iterable[Mapping[str, str]]) -> str:
 
 
 def figures(captioned_pictures: Iterable[Figure], *, wide: bool = False) -> str:
-    """A grid of pictures, each stored in the page itself and followed by its caption. `wide` gives fewer a row."""
+    """A grid of pictures, each stored in the page itself and followed by its caption. `wide` keeps their own size."""
     parts = []
     for picture, caption in captioned_pictures:
         image = base64.b64encode(picture.render("svg")).decode()
