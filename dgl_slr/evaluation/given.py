@@ -84,7 +84,8 @@ def as_split(
     if num_nodes is None:
         network = as_network(given.pop("train"), **options)
     else:
-        network = _numbered(as_network(given.pop("train"), **{"bipartite": False} | options), num_nodes)
+        options.setdefault("bipartite", False)
+        network = _numbered(as_network(given.pop("train"), **options), num_nodes)
     width = network.links.tuples.shape[1]
     rows = {name: _rows(name, pairs, width) for name, pairs in given.items()}
     if num_nodes is None:

@@ -192,7 +192,7 @@ def precision_at_k(found: Mapping[str, np.ndarray]) -> Picture:
     return figure
 
 
-def _in_percent(share: float, position: int) -> str:
+def _in_percent(share: float, position: float) -> str:
     return f"{100 * share:.4g}%"
 
 

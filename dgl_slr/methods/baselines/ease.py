@@ -16,7 +16,7 @@ import scipy.sparse as sp
 import torch
 from scipy.linalg import get_lapack_funcs
 
-from dgl_slr._errors import InputError, positive_number
+from dgl_slr._errors import InputError, notice, positive_number
 from dgl_slr._kernels import Array, blocks, kernel
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.evaluation.top_k import from_owners, recall_and_ndcg
@@ -29,6 +29,7 @@ from dgl_slr.predictors.scoring import Scorer
 
 MAX_SIZE = 46_000  # LAPACK numbers a matrix's entries in 32 bits.
 _MAX_SIZE_IN_FLOAT64 = 2000  # A larger inverse is in float32, which halves its time and memory.
+_SLOW_SIZE = 15_000  # From about here, one inverse takes a minute of one core.
 _BLOCK_ENTRIES = 2**22  # How much of a dense matrix is worked on at a time.
 
 _VALIDATION_SHARE = 0.15
@@ -90,6 +91,11 @@ class EASE(Predictor):
     def _fit(self, data: Data, val: Holdout | None) -> None:
         _require_room(data.links)
         if self.penalty is None:
+            if inverse_size(data.links) > _SLOW_SIZE:
+                notice(
+                    f"ease chooses its penalty by inverting a matrix of {inverse_size(data.links):,} rows at least "
+                    "three times, which takes minutes. Pass penalty= to skip that."
+                )
             self.chosen_penalty = _best_penalty(data.links, val, np.random.default_rng(self.seed))
         else:
             self.chosen_penalty = positive_number("penalty", self.penalty)
