@@ -22,6 +22,9 @@ def explain(
     model_options: options.ModelOptions,
     as_relation: options.AsRelation = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many examples to list for each reason.")] = 5,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Run the model again for each effect, in place of estimating it: slower.")
+    ] = False,
     plot: Annotated[Path | None, typer.Option(help="Also draw it, to a .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Show the reasons behind a pair's score, and how much each matters."""
@@ -32,7 +35,7 @@ def explain(
         one_of("the suffix of --plot", plot.suffix.lower(), _PLOT_SUFFIXES)
     relation = models.asked_relation(as_relation, reading, is_saved=models.is_model_file(edges), graph=None)
     model, against = models.load_or_fit(edges, reading, model_options, ids=[first, second], relation=relation)
-    explanation = model.explain(first, second, k, relation=relation, **against)
+    explanation = model.explain(first, second, k, relation=relation, exact=exact or None, **against)
     print(explanation)
     if plot:
         image_format = plot.suffix.lower().removeprefix(".")

@@ -55,12 +55,6 @@ def least_supported(model: Predictor, data: Data, k: int) -> tuple[np.ndarray, n
     return lowest, scores[lowest]
 
 
-def scores_when_hidden(model: Predictor, data: Data) -> np.ndarray:
-    """The score [links] of each link once it is hidden."""
-    ids, scores = least_supported(model, data, len(data.links))
-    return scores[ids.argsort()]
-
-
 def _scores_when_hidden(model: Predictor, data: Data, ids: np.ndarray) -> np.ndarray:
     """The scores of some links on the graph without all of them."""
     return model._score(replace(data, links=data.links.without(ids)), data.links.tuples[ids])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -193,12 +193,7 @@ def explain(
     direct = search.direct_links()
     common = search.common_neighbors()
     paths = search.paths()
-    groups = [direct, common, search.far_path()]
-    groups += [search.patterns()] if links.kind.relational else [search.alike_neighbors(0), search.alike_neighbors(1)]
-    if data.features is not None:
-        features = model._scaled_features(replace(data, features=data.features[search.feature_rows()]))
-        groups += [] if features is None else [search.feature_matches(end, features) for end in (0, 1)]
-    groups = [group for group in groups if group.size]
+    groups = find_groups(model, data, search)
     removals = [group.removed for group in groups]
     removals += [clue.removed for group in (*groups, paths) for clue in group.clues]
     effects = LinkEffects(model, data, pair, removals, None if exact else inspector)
@@ -236,6 +231,20 @@ def explain(
         num_paths=paths.size,
         links=_table(strongest(direct), [], ids, narrator, has_steps=True),
     )
+
+
+def find_groups(model: Predictor, data: Data, search: Search) -> list[Group]:
+    """The groups of clues that may be given as reasons. None is empty."""
+    groups = [search.direct_links(), search.common_neighbors(), search.far_path()]
+    if data.links.kind.relational:
+        groups.append(search.patterns())
+    else:
+        groups += [search.alike_neighbors(end) for end in (0, 1)]
+    if data.features is not None:
+        features = model._scaled_features(Data(data.links, data.features[search.feature_rows()]))
+        if features is not None:
+            groups += [search.feature_matches(end, features) for end in (0, 1)]
+    return [group for group in groups if group.size]
 
 
 def _table(
