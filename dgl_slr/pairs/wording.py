@@ -10,6 +10,11 @@ _MANY_LINKS = "They have many links"
 _COMMON_NEIGHBORS = "They have neighbours in common"
 _THREE_STEPS = "Paths of three steps join them"
 _LONGER_PATHS = "Longer paths join them"
+_ALIKE = "Nodes like one of them are linked to the other"
+_COMMUNITY = "They belong to the same community"
+_LINKED_BACK = "{target} has often linked to {source}"
+_OFTEN = {"common": "They are often linked to their common neighbours", "": "They are very active"}
+_LATELY = {"common": "Their links to common neighbours are recent", "": "They were active recently"}
 
 # For each block, a statement that is truer the higher its columns are. Where the columns say different things, a
 # column gets the statement of the first key that its name holds. A block can also bring its own, as `meaning`.
@@ -17,10 +22,10 @@ _MEANINGS: dict[str, str | Mapping[str, str]] = {
     "surroundings": {"component": _LONGER_PATHS, "": _MANY_LINKS},
     "paths": {"3-step": _THREE_STEPS, "": _COMMON_NEIGHBORS},
     "walks": _LONGER_PATHS,
-    "votes": "Nodes like one of them are linked to the other",
+    "votes": _ALIKE,
     "bands": {
         "opposite": "They link to the same kind of node, or to each other's kind",
-        "": "They belong to the same community",
+        "": _COMMUNITY,
     },
     "sides": _MANY_LINKS,
     "directions": {"reverse": "{target} already links to {source}", "paths": _COMMON_NEIGHBORS, "": _MANY_LINKS},
@@ -31,7 +36,14 @@ _MEANINGS: dict[str, str | Mapping[str, str]] = {
         "": "{source} links into the part of the graph that {target} is in",
     },
     "weights": {"common": "Their links to common neighbours are strong", "": "Their links are strong"},
-    "times": {"common": "Their links to common neighbours are recent", "": "They were active recently"},
+    "times": _LATELY,
+    "repeats": {"reverse": _LINKED_BACK, "of the pair": "They have often been linked before", **_OFTEN},
+    "recent repeats": {"reverse": _LINKED_BACK, "of the pair": "They have been linked lately", **_LATELY},
+    "activity": {"time since": "One was active later than the other", "": "They were active at the same time"},
+    "regression": _ALIKE,
+    "factors": _COMMUNITY,
+    "latest links": "The latest links of one are to nodes like the other",
+    "profiles": "The features of one are like those of the nodes that the other is linked to",
     "features": {"0 hops": "Their features are alike", "": "The features of the nodes around them are alike"},
 }
 

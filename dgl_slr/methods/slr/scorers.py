@@ -62,15 +62,3 @@ def triple_scorer(net: RelationNet, links: Links, features: np.ndarray | None) -
         return Inspectable(net._scorer(encoded), TripleInspector(net, encoded, features))
 
     return _on_device_or_host(net, attempt)
-
-
-def effects_of_inputs(pair: np.ndarray, net: SLRNet, encoder: PairEncoder) -> list[tuple[str, float, float]]:
-    """Each input's name, its distance from its mean, and how much the score drops when it is set to that mean."""
-    names = net.inputs.pairs
-    standardize = net.readout.head.standardize
-    # The first copy of the pair stays as it is. Each other one has one input changed.
-    copies = encoder(encoder.graph.tensor(pair.repeat(len(names) + 1, axis=0)))
-    deviations = standardize(copies.encoding[0])
-    copies.encoding[1:].diagonal().copy_(standardize.mean)
-    scores = net.readout(net._encode_once(encoder).states, copies)
-    return list(zip(names, deviations.tolist(), (scores[0] - scores[1:]).tolist(), strict=True))

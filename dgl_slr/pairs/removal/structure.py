@@ -1,0 +1,77 @@
+"""The blocks that read only which nodes are linked, worked out again for the two ends of a pair."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+from dgl_slr.pairs.blocks.surroundings import Surroundings
+from dgl_slr.pairs.blocks.votes import NUM_MATCHES, Votes, _closest
+from dgl_slr.pairs.blocks.walks import Walks
+from dgl_slr.pairs.primitives import compiled
+from dgl_slr.pairs.primitives.walks import WalkTable
+from dgl_slr.pairs.removal.thinned import Changed, Thinned, with_tables
+
+
+def surroundings(block: Surroundings, thinned: Thinned) -> Changed:
+    """The ends' statistics are counted again. A component splits only if an end loses its last link."""
+    rows = thinned.host_rows
+    start, neighbor = rows.arrays
+    component = thinned.whole.undirected.component
+    of_ends = []
+    for end in thinned.ends:
+        others = neighbor[start[end] : start[end + 1]].astype(np.int64)
+        degree = len(others)
+        their_degrees = start[others + 1] - start[others]
+        own_links = torch.from_numpy(np.stack([np.full(degree, end), others], axis=1))
+        triangles = len(compiled.intersect(rows, rows, own_links).owner) / 2
+        # The h-index of the neighbours' degrees bounds the core number, and stands in for it.
+        h_index = (np.sort(their_degrees)[::-1] > np.arange(degree)).sum()
+        component_size = np.count_nonzero(component == component[end]) if degree else 1
+        share = 1 / max(degree, 1)
+        columns = {
+            "degree": np.log1p(degree),
+            "has no link": degree == 0,
+            "has one link": degree == 1,
+            "clustering": 2 * triangles / max(degree * (degree - 1), 1),
+            "triangles": np.log1p(triangles) / 2,
+            "core number": np.log1p(h_index),
+            "neighbours' log degree": np.log1p(their_degrees).sum() * share,
+            "return after 2 steps": (1 / their_degrees).sum() * share,
+            "neighbours' degree": np.log1p(their_degrees.sum() * share),
+            "component size": np.log(component_size) / 4,
+            "share of its component": 1 / component_size,
+        }
+        of_ends.append(columns)
+    stacked = {name: np.array([columns[name] for columns in of_ends], float) for name in of_ends[0]}
+    return Changed(thinned.columns(block), stacked)
+
+
+def walks(block: Walks, thinned: Thinned) -> Changed:
+    """Walk again from both ends. As always, the pair's own link counts for its ends and not for the pair."""
+    graph = thinned.graph
+    ends = torch.from_numpy(thinned.ends)
+
+    def table_without(hidden: torch.Tensor) -> WalkTable:
+        return compiled.walk_table(thinned.host_rows, ends, hidden, graph.settings.walk_resolution).to(graph.device)
+
+    table = table_without(torch.full_like(ends, -1))
+    of_ends = with_tables(block, graph=thinned.alone.graph, table=table).of_nodes()
+    if len(thinned.pair.linked_rows):
+        table = table_without(ends.flip(0))
+    return Changed(thinned.columns_alone(block, table=table), of_ends)
+
+
+def votes(block: Votes, thinned: Thinned) -> Changed:
+    """Find the matches of both ends again."""
+    graph = thinned.graph
+    ends = np.sort(thinned.ends)
+    match = np.zeros((graph.links.num_nodes, NUM_MATCHES), np.int32)
+    num_shared = np.zeros(match.shape, np.int32)
+    for end in ends:
+        _closest(*thinned.host_rows.arrays, end, end + 1, match, num_shared)
+    is_match = num_shared[ends] > 0
+    lengths = np.zeros(len(match) + 1, np.int64)
+    lengths[ends + 1] = is_match.sum(axis=1)
+    matches = graph.sparse_rows(lengths.cumsum(), match[ends][is_match])
+    return Changed(thinned.columns(block, _matches=matches, _num_shared=graph.tensor(num_shared[ends][is_match])), {})
