@@ -106,7 +106,7 @@ def _log_scaled(counts: Tensor, like: Tensor) -> Tensor:
 class SEALNet(SubgraphNet):
     """GCN layers, each read at the pair's two nodes and as a mean over the subgraph.
 
-    This is the readout of Zhang et al. (2021). The sort pooling of 2018 breaks ties by node number.
+    The authors' sort pooling breaks ties by node number, which no score here may depend on.
 
     Parameters
     ----------

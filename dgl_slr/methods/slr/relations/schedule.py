@@ -20,6 +20,10 @@ _HIDDEN_SHARE = 1 / 12
 _SPARSE_DEGREE = 30
 _SPARSE_PATH_LENGTH = 5
 _PATH_LENGTH = 3
+# A step of all paths costs at most a pass over the graph, so a small graph can afford the paths through its hubs.
+_SMALL_GRAPH_LINKS = 2**16
+_WIDEST_FAN_IF_SMALL = 2048
+_WIDEST_FAN = 64
 
 
 class RelationSchedule(NamedTuple):
@@ -56,6 +60,12 @@ class RelationSchedule(NamedTuple):
         if views is None:
             views = min(math.ceil(steps * questions / (2 * hidden_per_view)), num_batches)
         return cls(steps, math.ceil(questions / num_ranks), views, targets=views * hidden_per_view)
+
+
+def path_settings(links: Links) -> dict[str, int]:
+    """The keywords of `RelationNet` that say which paths are read in such a graph."""
+    widest_fan = _WIDEST_FAN_IF_SMALL if len(links) <= _SMALL_GRAPH_LINKS else _WIDEST_FAN
+    return {"path_length": path_length_for(links), "widest_fan": widest_fan}
 
 
 def path_length_for(links: Links) -> int:
