@@ -112,10 +112,7 @@ def read_pairs(
             if columns is None:
                 relation_column = _relation_column(table, network, layout)
                 taken = [] if relation_column is None else [relation_column]
-                ends = (layout.source, layout.target)
-                if ends == (None, None) and network.end_columns and set(network.end_columns) <= set(table.columns):
-                    ends = (network.end_columns[0], network.end_columns[1])
-                columns = endpoint_columns(table, *ends, taken)
+                columns = _end_columns(table, network, layout, taken)
             relations = common_relation
             if relations is None and relation_column is not None and (needs_relation or network.has_typed_labels):
                 relations = _relation_numbers(table.iloc[:, relation_column], network)
@@ -131,6 +128,15 @@ def read_pairs(
         yield PairBlock(
             _id_table(network, numbers), numbers, pd.DataFrame(), np.array([], str) if keep_unknown else None
         )
+
+
+def _end_columns(table: pd.DataFrame, network: Network, layout: formats.Layout, taken: list[int]) -> tuple[int, int]:
+    """Those that the user names, or else source and target, or else those of the fit, or else the usual ones."""
+    if layout.source is None and layout.target is None:
+        for names in (SIDES, network.end_columns):
+            if names and set(names) <= set(table.columns):
+                return endpoint_columns(table, names[0], names[1])
+    return endpoint_columns(table, layout.source, layout.target, taken)
 
 
 def _other_columns(table: pd.DataFrame, used: list[int]) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def fit(model: Predictor, graph: Any, features: Any, val: Any, checkpoint: PathL
     _require_something_to_learn(model, network.links)
     # What a method reads may follow from its earlier fit, so a new one is asked.
     fresh = type(model)(**model.settings) if model._has_state() else model
-    _notice_unused_inputs(fresh, network.links, features if names is None else None)
+    _notice_unused_inputs(fresh, network.links, None if isinstance(names, (str, int)) else features)
 
     fitted = _record_of(network, features, names, uses_features=model.uses_features)
     validation = None if val is None else inputs.held_out(network, val)

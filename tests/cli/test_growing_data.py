@@ -99,3 +99,8 @@ def test_a_file_without_a_known_pair(run, rows):
     Path("pairs.csv").write_text(f"userId,movieId\n{rows}")
     assert run("predict m.slr pairs.csv --keep-unknown -o out.parquet")[0] == 0
     assert pd.read_parquet("out.parquet")["unknown"].tolist() == ["both"] * bool(rows)
+
+
+def test_the_ends_of_pairs_are_in_the_columns_of_the_fit(run):
+    Path("pairs.csv").write_text("movieId,userId\n1,3\n")
+    assert run("predict m.slr pairs.csv")[1].splitlines()[1].startswith("3,1,")

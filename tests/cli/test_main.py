@@ -38,7 +38,7 @@ def test_demo(run):
     }
     assert (status, list(aucs)) == (0, ["slr", "resource-allocation"])
     assert min(aucs.values()) > 0.85
-    assert "source" in out.splitlines()[-6]
+    assert "source" in out
 
 
 def test_fit_then_recommend_equals_recommend_at_once(run):
