@@ -19,6 +19,7 @@ from dgl_slr.graph.links import Links, pair_keys
 from dgl_slr.predictors.shortlist import Shortlist
 
 _MOST_POSITIVES = 12  # In one list.
+_MOST_LINKS_OF_NEW_NODE = 8  # With all links of a few popular nodes, a network would learn to recognise those nodes.
 # A list's negatives are a part of the node's shortlist, and some partners from anywhere.
 _SHORTLIST_SIZE = 160
 _SHORTLISTED_SHARE = 0.15
@@ -44,19 +45,26 @@ class Lists(NamedTuple):
 
 
 def plans_for_new_nodes(
-    links: Links, pairs: np.ndarray, is_validation: np.ndarray, is_new: np.ndarray
+    links: Links, pairs: np.ndarray, is_validation: np.ndarray, is_new: np.ndarray, rng: np.random.Generator
 ) -> tuple[ListPlan, ...]:
     """Lists from hidden `pairs` [n, 2] of nodes that are new to a view, by the mask `is_new` [nodes].
 
     An old node ranks the new ones, and a new node ranks the old ones.
     """
+    rows = rng.permutation(np.flatnonzero(is_new[pairs].sum(axis=1) == 1))
+    rows = rows[_is_among_first(pairs[rows][is_new[pairs[rows]]], _MOST_LINKS_OF_NEW_NODE)]
+    pairs = pairs[rows]
+    is_validation = is_validation[rows]
     if not links.directed:
         pairs = np.concatenate([pairs, pairs[:, ::-1]])
         is_validation = np.tile(is_validation, 2)
-    first_is_new, second_is_new = is_new[pairs].T
-    to_new = second_is_new & ~first_is_new
-    from_new = first_is_new & ~second_is_new
-    return ListPlan(pairs[to_new], is_validation[to_new], is_new), ListPlan(pairs[from_new], is_validation[from_new])
+    to_new = is_new[pairs[:, 1]]
+    return ListPlan(pairs[to_new], is_validation[to_new], is_new), ListPlan(pairs[~to_new], is_validation[~to_new])
+
+
+def _is_among_first(groups: np.ndarray, count: int) -> np.ndarray:
+    """Whether each entry is one of the first `count` that have its value."""
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy() < count
 
 
 def draw_lists(
@@ -76,7 +84,7 @@ def draw_lists(
     keys = 2 * plan.pairs[rows, 0] + plan.is_validation[rows]
     list_keys = np.sort(rng.permutation(np.unique(keys))[:most_lists])
     owner = pd.Index(list_keys).get_indexer(keys)
-    is_chosen = (owner >= 0) & (pd.Series(owner).groupby(owner).cumcount().to_numpy() < _MOST_POSITIVES)
+    is_chosen = (owner >= 0) & _is_among_first(owner, _MOST_POSITIVES)
     positives = plan.pairs[rows[is_chosen]]
     nodes = list_keys // 2
 

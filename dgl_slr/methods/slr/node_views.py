@@ -18,7 +18,7 @@ from dgl_slr.methods.slr.views import VALIDATION_SHARE, ViewPlan
 _KEPT_RANGE = (0.55, 0.95)
 _HORIZON_RANGE = (0.05, 0.25)
 _MOST_CUT_NODES = 0.5  # As a share of the nodes that can be cut. The view then lacks about an eighth of the links.
-_NEW_NODE_SHARE = 0.1
+_NEW_NODE_SHARE = 0.2
 _VIEWS_FOR_EACH_WITH_NEW_NODES = 2
 
 
@@ -94,7 +94,7 @@ def _cut_at_each_node(links: Links, count: int, most_lists: int, rng: np.random.
 def _without_some_nodes(
     links: Links, plans: Sequence[ViewPlan], count: int, has_row: np.ndarray, rng: np.random.Generator
 ) -> list[ViewPlan]:
-    """Views in which a tenth of the nodes with features have lost all their links."""
+    """Views in which a fifth of the nodes with features have lost all their links."""
     is_validation = rng.random(len(links)) < VALIDATION_SHARE
     for plan in plans:
         ids = links.find(plan.hidden)
@@ -107,6 +107,6 @@ def _without_some_nodes(
         is_new[nodes] = True
         ids = np.flatnonzero(is_new[links.ends].any(axis=1))
         if 0 < len(ids) < len(links):
-            lists = plans_for_new_nodes(links, links.ends[ids], is_validation[ids], is_new)
+            lists = plans_for_new_nodes(links, links.ends[ids], is_validation[ids], is_new, rng)
             new_plans.append(ViewPlan.of_lists(partial(links.without, ids), lists, occurring=links.ends[ids]))
     return new_plans

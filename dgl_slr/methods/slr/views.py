@@ -157,7 +157,7 @@ def _by_time(
         hidden = later[has_link[later[:, :2]].all(axis=1)]
         lists: tuple[ListPlan, ...] = ()
         if has_row is not None and len(hidden):
-            first_links, lists = _of_newcomers(links, later, has_link, has_row, is_validation)
+            first_links, lists = _of_newcomers(links, later, has_link, has_row, is_validation, rng)
             hidden = np.concatenate([hidden, first_links])
         hidden = rng.permutation(hidden)[:most]
         visible = partial(_before, links, times[first])
@@ -181,7 +181,12 @@ def _before(links: Links, time: float) -> Links:
 
 
 def _of_newcomers(
-    links: Links, later: np.ndarray, has_link: np.ndarray, has_row: np.ndarray, is_validation: bool
+    links: Links,
+    later: np.ndarray,
+    has_link: np.ndarray,
+    has_row: np.ndarray,
+    is_validation: bool,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, tuple[ListPlan, ...]]:
     """What the `later` links [n, 2] teach of nodes that have features but no link yet.
 
@@ -191,9 +196,9 @@ def _of_newcomers(
         One link of each, to predict with all others. More would lift every node that has only features, though many
         of those will never be linked.
     lists : tuple of ListPlan
-        All their links to old nodes.
+        Their links to old nodes.
     """
     is_new = has_row & ~has_link
     joining = later[is_new[later].any(axis=1) & has_link[later].any(axis=1)]
     _, firsts = np.unique(joining[is_new[joining]], return_index=True)
-    return joining[firsts], plans_for_new_nodes(links, joining, np.full(len(joining), is_validation), is_new)
+    return joining[firsts], plans_for_new_nodes(links, joining, np.full(len(joining), is_validation), is_new, rng)
