@@ -52,10 +52,17 @@ def with_node_views(
         return [*plans, *_cut_at_each_node(links, count, most_lists // count, rng)]
     plans = list(plans)
     if links.side is not None:
-        plans = [plan._replace(lists=(ListPlan(links.oriented(plan.hidden), plan.is_validation),)) for plan in plans]
+        plans = [
+            plan._replace(lists=(ListPlan(_owner_first(links, plan.hidden), plan.is_validation),)) for plan in plans
+        ]
     if has_row is not None:
         plans += _without_some_nodes(links, plans, math.ceil(count / _VIEWS_FOR_EACH_WITH_NEW_NODES), has_row, rng)
     return plans
+
+
+def _owner_first(links: Links, pairs: np.ndarray) -> np.ndarray:
+    """Pairs [n, 2] that start at their source, or else at their node of the first side."""
+    return pairs if links.directed else links.oriented(pairs)
 
 
 def _cut_at_each_node(links: Links, count: int, most_lists: int, rng: np.random.Generator) -> list[ViewPlan]:
@@ -66,7 +73,7 @@ def _cut_at_each_node(links: Links, count: int, most_lists: int, rng: np.random.
     """
     link, time, _ = occurrences(links)
     assert time is not None
-    pairs = links.oriented(links.ends)[link]
+    pairs = _owner_first(links, links.ends)[link]
     has_roles = links.side is not None or links.directed
     owners = pairs[:, :1] if has_roles else pairs
     size = np.bincount(owners.ravel(), minlength=links.num_nodes)

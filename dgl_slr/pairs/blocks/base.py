@@ -96,6 +96,11 @@ def _sides(graph: PreparedGraph) -> Tensor:
     return graph.tensor(np.asarray(graph.links.side))
 
 
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Rows [n, d] at about length 1. A floor keeps a row of mere rounding error near zero."""
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)
+
+
 def signed_log(values: Tensor) -> Tensor:
     """Half the inverse hyperbolic sine. `torch.asinh` takes several times as long on a CPU."""
     backend = primitives.backend_for(values.device)

@@ -26,7 +26,7 @@ _ADDED_MEAN_DEGREES = 1
 # errors, which depend on node numbers.
 _SPENT = 1e-4
 _LEVELS = ("all factors", "strong factors", "strongest factors")
-SCALE = 100  # The least product that matters is about one over this.
+_SCALE = 100  # The least product that matters is about one over this.
 
 
 class Factorization(NamedTuple):
@@ -34,8 +34,6 @@ class Factorization(NamedTuple):
 
     vectors: Tensor  # [nodes, vectors]
     weights: Tensor  # [3, vectors]
-    values: Tensor  # [vectors] The singular values.
-    scale: Tensor  # [nodes] What each node's row of the adjacency matrix was multiplied by.
 
 
 def _singular_vectors(matrix: sp.csr_array, block: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -53,7 +51,7 @@ def _singular_vectors(matrix: sp.csr_array, block: Tensor) -> tuple[Tensor, Tens
 
 @once_per_graph
 def factorization(graph: PreparedGraph) -> Factorization:
-    """Factor the adjacency matrix, in which each node's row is divided by the root of its degree."""
+    """Factor the adjacency matrix, in which each node's row is divided by the root of its raised degree."""
     links = graph.undirected
     side = np.asarray(links.side)
     num_vectors = int(np.clip(_MOST_ENTRIES // links.num_nodes // 32 * 32, *_VECTORS_RANGE))
@@ -71,9 +69,7 @@ def factorization(graph: PreparedGraph) -> Factorization:
     # The last vectors have not converged, so the weights fade to nothing where those begin.
     faded = values - values[0]
     weights = torch.stack([values, faded, (values - values[-num_vectors // 5]).clamp(min=0)])
-    return Factorization(
-        vectors.to(graph.device), weights.to(graph.device), values.to(graph.device), graph.floats(scale)
-    )
+    return Factorization(vectors.to(graph.device), weights.to(graph.device))
 
 
 class Factors(Block):
@@ -88,7 +84,7 @@ class Factors(Block):
 
     def __init__(self, graph: PreparedGraph) -> None:
         super().__init__(graph)
-        self._vectors, self._weights, _, _ = factorization(graph)
+        self._vectors, self._weights = factorization(graph)
         self._group = graph.tensor(np.zeros(graph.links.num_nodes, np.int64))
         every_node = torch.arange(graph.links.num_nodes, device=graph.device)
         # The floor keeps a row of mere rounding error near zero.
@@ -99,7 +95,7 @@ class Factors(Block):
         first_length, second_length = pairs.at_ends(self._lengths).unbind(1)
         cosines = products / (first_length * second_length)
         return {
-            **{f"{level}: product": row for level, row in zip(_LEVELS, signed_log(SCALE * products), strict=True)},
+            **{f"{level}: product": row for level, row in zip(_LEVELS, signed_log(_SCALE * products), strict=True)},
             **{f"{level}: cosine": row for level, row in zip(_LEVELS, cosines, strict=True)},
         }
 

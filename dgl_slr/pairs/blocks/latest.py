@@ -10,7 +10,7 @@ from dgl_slr.graph import recency
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.links import Links
 from dgl_slr.pairs.blocks import factors, regression
-from dgl_slr.pairs.blocks.base import Block, Columns, by_role, signed_log
+from dgl_slr.pairs.blocks.base import Block, Columns, by_role, signed_log, unit_rows
 from dgl_slr.pairs.blocks.matches import Steps, closest_matches, find_hits, match_rows
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
@@ -67,10 +67,10 @@ class LatestLinks(Block):
         self._closeness = graph.floats(similarity[match >= 0])
 
         # The table holds each node's unit vector, and below those the mean of its latest neighbours' for each scale.
-        vectors, weights, _, _ = factors.factorization(graph)
-        unit_vectors = _unit((vectors * weights[1].sqrt()).cpu().numpy())
+        vectors, weights = factors.factorization(graph)
+        unit_vectors = unit_rows((vectors * weights[1].sqrt()).cpu().numpy())
         shape = links.num_nodes, links.num_nodes
-        means = [_unit(sp.csr_array((row, neighbor, start), shape) @ unit_vectors) for row in of_places]
+        means = [unit_rows(sp.csr_array((row, neighbor, start), shape) @ unit_vectors) for row in of_places]
         self._table = graph.floats(np.concatenate([unit_vectors, *means])[:, None])
 
     def of_pairs(self, pairs: Pairs) -> Columns:
@@ -92,8 +92,3 @@ class LatestLinks(Block):
             cosines[f"factor cosine of {latest}"] = products.view(2, len(pairs))
         logs = {name: signed_log(regression.SCALE * values) for name, values in sums.items()}
         return by_role(pairs, logs | cosines)
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    """The floor keeps a row of mere rounding error near zero."""
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)

@@ -11,7 +11,7 @@ import torch
 
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.links import Links
-from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, by_role, signed_log
+from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, by_role, signed_log, unit_rows
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
 _RIDGE = 1  # In units of the mean eigenvalue of the rows' Gram matrix.
@@ -48,7 +48,7 @@ class Profiles(Block):
             if links.degree[nodes].any():
                 rows[nodes], whitened, self._expected_degree[nodes] = _regress(features[nodes], links.degree[nodes])
                 coefficients += links.matrix[:, nodes] @ whitened
-        means[:] = _unit(links.matrix @ rows)
+        means[:] = unit_rows(links.matrix @ rows)
         coefficients /= np.maximum(links.degree, 1)[:, None]
         smoothed[:] = _neighbor_mean(links, _neighbor_mean(links, coefficients))
         self._table = graph.tensor(table.reshape(-1, 1, features.shape[1]))
@@ -80,8 +80,8 @@ def _regress(features: np.ndarray, degree: np.ndarray) -> tuple[np.ndarray, np.n
         The log of each node's degree, less its mean, as a regression on all other nodes predicts it.
     """
     is_linked = degree > 0
-    rows = _unit(features)
-    rows = _unit(rows - rows[is_linked].mean(axis=0, dtype=np.float64).astype(np.float32))
+    rows = unit_rows(features)
+    rows = unit_rows(rows - rows[is_linked].mean(axis=0, dtype=np.float64).astype(np.float32))
     observed = rows[is_linked].astype(np.float64)
     covariance = observed.T @ observed / len(observed)
     ridge = _RIDGE / len(covariance)
@@ -96,8 +96,3 @@ def _regress(features: np.ndarray, degree: np.ndarray) -> tuple[np.ndarray, np.n
 
 def _neighbor_mean(links: Links, rows: np.ndarray) -> np.ndarray:
     return links.matrix @ rows / np.maximum(links.degree, 1).astype(np.float32)[:, None]
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    """The floor keeps a row of mere rounding error near zero."""
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-3)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
+from dgl_slr.graph import recency
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, on_log_scale
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
@@ -71,7 +71,10 @@ class Weights(Strengths):
 
 
 class Times(Strengths):
-    """A link's age is the share of all links that came after it, so the unit of time does not matter."""
+    """A link's age is the share of all links that came after it, so the unit of time does not matter.
+
+    With repeats, only a link's first occurrence counts here.
+    """
 
     name = "times"
 
@@ -80,7 +83,7 @@ class Times(Strengths):
         return kind.timed
 
     def __init__(self, graph: PreparedGraph) -> None:
-        self._age = 1 - pd.Series(graph.links.time).rank(pct=True).to_numpy()
+        self._age = recency.ages(graph.links.replace(count=None))
         super().__init__(graph, {f"recency ({share:.0%})": np.exp(-self._age / share) for share in RECENT_SHARES})
 
     def of_nodes(self) -> NodeColumns:
