@@ -47,17 +47,17 @@ def with_node_views(
     rng : numpy.random.Generator
         Chooses the nodes.
     """
-    if any(plan.is_by_time for plan in plans):
-        # Views by time have their own new nodes.
-        return [*plans, *_cut_at_each_node(links, count, most_lists // count, rng)]
     plans = list(plans)
-    if links.side is not None:
+    cut_views = [] if links.time is None else _cut_at_each_node(links, count, math.ceil(most_lists / count), rng)
+    if any(plan.is_by_time for plan in plans):
+        return plans + cut_views  # Views by time have their own new nodes.
+    if links.side is not None and not cut_views:
         plans = [
             plan._replace(lists=(ListPlan(_owner_first(links, plan.hidden), plan.is_validation),)) for plan in plans
         ]
     if has_row is not None:
         plans += _without_some_nodes(links, plans, math.ceil(count / _VIEWS_FOR_EACH_WITH_NEW_NODES), has_row, rng)
-    return plans
+    return plans + cut_views
 
 
 def _owner_first(links: Links, pairs: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from dgl_slr.methods.neural import NeuralPredictor
 from dgl_slr.methods.slr import adaptation, from_nothing, migration, scorers
 from dgl_slr.methods.slr.learning import ViewWork, standardize_new_inputs
 from dgl_slr.methods.slr.node_views import with_node_views
-from dgl_slr.methods.slr.relations.schedule import RelationSchedule, path_length_for
+from dgl_slr.methods.slr.relations.schedule import RelationSchedule, path_settings
 from dgl_slr.methods.slr.relations.training import train_relations
 from dgl_slr.methods.slr.schedule import Schedule
 from dgl_slr.methods.slr.training import HistoryRow
@@ -181,7 +181,7 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
 
     def _fit_relations(self, data: Data, val: Holdout | None, steps: int | None, views: int | None) -> None:
         links = data.links
-        self._net_options = {"path_length": path_length_for(links)}
+        self._net_options = path_settings(links)
         self._start(data)
         assert isinstance(self.net, RelationNet)
         schedule = RelationSchedule.for_graph(links, steps, views, ranks.count())

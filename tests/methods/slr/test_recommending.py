@@ -58,7 +58,9 @@ def test_a_node_s_view_holds_nothing_that_it_did_later():
 
 @pytest.mark.parametrize("time", ["time", None])
 def test_new_nodes_of_a_view_have_no_link_in_it(time):
-    table = histories().query("episode < time / 10")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"user": rng.integers(40, size=900), "episode": rng.integers(1 + np.arange(900) // 5)})
+    table["time"] = table.index + 1
     links = slr.as_network(table if time else table[["user", "episode"]], bipartite=True, time=time).links
     found = [(view, part) for view in views_of(links, links.side) for part in view.lists if part.partners is not None]
     assert sum(len(part.pairs) for _, part in found) > 0
@@ -117,7 +119,7 @@ def test_pairs_that_met_lately_come_first_and_an_update_moves_them(directed):
 def test_with_repeats_every_pair_is_a_candidate(options, monkeypatch):
     pairs = np.array(list(itertools.permutations(range(8), 2)))
     ends = np.concatenate([pairs, pairs[np.random.default_rng(0).integers(10, size=150)]])
-    log = pd.DataFrame(ends, columns=["source", "target"]).assign(time=range(len(ends)))
+    log = pd.DataFrame(ends, columns=["source", "target"]).assign(time=range(1, len(ends) + 1))
     model = quick(3).fit(slr.as_network(log, repeats=True, **options))
     monkeypatch.setattr(ranking, "EXHAUSTIVE_PAIRS", 0)
     assert len(model.recommend(k=100)) == (56 if "directed" in options else 28)
