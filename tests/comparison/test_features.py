@@ -49,3 +49,10 @@ def test_the_report_takes_a_matrix_for_the_whole_graph(network, features, tmp_pa
     model = slr.make_predictor("gae", steps=5).fit(split.train, features.loc[split.train.labels].to_numpy())
     slr.write_report(network, tmp_path / "r.html", methods=["gae:steps=5"], features=features.to_numpy())
     assert f"<td>{slr.evaluate(model, split)['auc']:.3f}</td>" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_nodes_that_only_the_features_name_stay_out_of_the_test_s_lists(network, features):
+    split = slr.split_links(network, val=0, test=0.2)
+    model = slr.make_predictor("gae", steps=5).fit(split.train, features)
+    assert "late" in set(model.recommend("n0", k=100)["target"])
+    assert slr.evaluate(model, split, k=100, top=10**4)["recall@100"] == 1

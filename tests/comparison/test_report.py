@@ -55,7 +55,8 @@ def test_it_shows_repeats_and_display_names(tmp_path):
     log = pd.DataFrame(ends, columns=["user", "film"])
     names = pd.Series({film: f"<Film {film}>" for film in range(12)}).rename_axis("film")
     text = words_of(slr.as_network(log, bipartite=True, repeats=True, names=names), tmp_path, "recent-activity")
-    assert re.search(r"<Film (\d+)> \[\1\]", text)
+    assert "1 1 <Film 1> [1] " in text
+    assert f"Seen {(ends == 1).all(axis=1).sum()} times before" in text
     assert "AUC, known pairs" in text
     assert "Asked for 20 suggestions for each node" in text
     assert "<Film" not in (tmp_path / "r.html").read_text(encoding="utf-8")

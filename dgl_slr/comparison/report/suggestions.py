@@ -15,7 +15,7 @@ from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.predictors import Predictor
 
 _NUM_SUGGESTIONS = 20
-_NUM_SEARCHED = 1000  # Suggestions between unlinked nodes are looked for among this many.
+_MOST_SEARCHED = 20_000  # Suggestions between nodes without any link are looked for among this many.
 _NUM_UNLINKED = 10
 _NUM_EXPLAINED = 4
 _ROUTES_OF_A_REASON = 3
@@ -25,12 +25,14 @@ def suggestions_section(network: Network, tested: Predictor, label: str, feature
     """The section as HTML. It fits a model with the settings of `tested` on the whole graph."""
     model = type(tested)(**tested.settings).fit(network, features)
     network, _ = model._choose(None, None)  # This also has the nodes that only the features name.
-    listed = model.recommend(k=_NUM_SEARCHED)
+    kind = network.links.kind
+    can_be_known = kind.directed or kind.repeating or kind.relational
+    num_searched = min(network.num_links, _MOST_SEARCHED) if can_be_known else 0
+    listed = model.recommend(k=_NUM_SUGGESTIONS + num_searched)
     listed["probability"] = model.probabilities(listed["score"])
     listed["note"] = notes_on(network, link_numbers(network, listed))
     top = listed.head(_NUM_SUGGESTIONS)
 
-    kind = network.links.kind
     meaning = "that the pair is a missing link, if the graph lacks a tenth of its links"
     if kind.timed or kind.repeating:
         meaning = "that the pair is among the next links, by the time that the graph has grown by about a tenth"
