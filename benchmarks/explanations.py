@@ -34,12 +34,13 @@ def messages(folder: Path) -> pd.DataFrame:
 
 def likes(folder: Path, time: str | None = None) -> slr.Network:
     table = pd.read_csv(folder / "ratings" / "ratings.csv.gz").query(f"rating >= 4 and userId <= {NUM_USERS}")
-    return slr.as_network(table, source="userId", target="movieId", bipartite=True, time=time)
+    columns = ["userId", "movieId"] if time is None else ["userId", "movieId", time]
+    return slr.as_network(table[columns], bipartite=True, time=time)
 
 
 def facts(folder: Path) -> slr.Network:
     table = pd.DataFrame(np.load(folder / "relations" / "fb237_v1.npz")["train"], columns=["source", "type", "target"])
-    return slr.as_network(table, source="source", target="target", relation="type", directed=True)
+    return slr.as_network(table, relation="type", directed=True)
 
 
 def films(folder: Path) -> pd.DataFrame:
