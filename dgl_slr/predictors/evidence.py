@@ -70,9 +70,9 @@ class Search:
         clues = [Clue((node,), links_on(self._links, of_node)) for node, of_node in chosen]
         return Group("common", len(steps), clues, links_on(self._links, steps))
 
-    def paths(self) -> Group:
-        """The paths of three steps. Each is measured without its middle link."""
-        clues = [Clue(tuple(middle), links_on(self._links, middle)) for middle in self._inner[: self._count]]
+    def paths(self, count: int) -> Group:
+        """The paths of three steps, with `count` clues. Each is measured without its middle link."""
+        clues = [Clue(tuple(middle), links_on(self._links, middle)) for middle in self._inner[:count]]
         return Group("paths", len(self._inner), clues, _NO_LINKS)
 
     def patterns(self) -> Group:

@@ -192,7 +192,7 @@ def explain(
     search = Search(links, pair, count=k if exact else k + _SPARE_CLUES)
     direct = search.direct_links()
     common = search.common_neighbors()
-    paths = search.paths()
+    paths = search.paths(k)
     groups = find_groups(model, data, search)
     removals = [group.removed for group in groups]
     removals += [clue.removed for group in (*groups, paths) for clue in group.clues]

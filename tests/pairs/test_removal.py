@@ -15,8 +15,7 @@ from dgl_slr.pairs.removal import Removals
 
 LINKS = links_of(nx.powerlaw_cluster_graph(60, 4, 0.5, seed=0))
 MUTUAL = LINKS.replace(directed=True).plus(LINKS.ends[::3, ::-1])
-# The eigenvectors are held, and the core number is only estimated.
-HELD = ("communities", "roles", "low rank", "core number")
+ESTIMATED = ("communities", "roles", "low rank", "core number")  # Words in the names of columns that are not exact.
 
 
 def changes(links, ends, ids, blocks, features=None):
@@ -35,7 +34,7 @@ def changes(links, ends, ids, blocks, features=None):
             values - before.end_columns[name],
             (1.0 * true_after[name] - true_before[name])[ends],
         )
-    return {name: values for name, values in found.items() if not any(word in name for word in HELD)}
+    return found
 
 
 @pytest.mark.parametrize("is_link", [False, True])
@@ -54,7 +53,7 @@ def test_the_changes_are_those_of_a_real_removal(links, blocks, is_link):
     found = changes(links, ends, ids, blocks)
     assert sum(np.abs(np.asarray(true)).max() > 0.01 for _, true in found.values()) > 20
     for name, (estimated, true) in found.items():
-        assert np.allclose(estimated, true, atol=1e-4), name
+        assert np.allclose(estimated, true, atol=1e-4) or any(word in name for word in ESTIMATED), name
 
 
 def test_two_nodes_stay_neighbours_while_a_link_the_other_way_remains():
@@ -84,8 +83,9 @@ def ratings():
         ("repeats", 0.01),
         ("recent repeats", 0.05),
         ("activity", 0.1),
+        ("bands", 0.6),
         ("profiles", 0.3),
-        ("regression", 0.6),
+        ("regression", 0.001),
         ("factors", 0.5),
         ("latest links", 0.5),
     ],

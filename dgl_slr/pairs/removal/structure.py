@@ -5,10 +5,14 @@ from __future__ import annotations
 import numpy as np
 import torch
 
+from dgl_slr.pairs.blocks import matches as match_search
+from dgl_slr.pairs.blocks import regression as ridge
 from dgl_slr.pairs.blocks.surroundings import Surroundings
 from dgl_slr.pairs.blocks.votes import NUM_MATCHES, Votes, _closest
 from dgl_slr.pairs.blocks.walks import Walks
+from dgl_slr.pairs.prepared import PreparedGraph
 from dgl_slr.pairs.primitives import compiled
+from dgl_slr.pairs.primitives.rows import SparseRows
 from dgl_slr.pairs.primitives.walks import WalkTable
 from dgl_slr.pairs.removal.thinned import Changed, Thinned, with_tables
 
@@ -71,7 +75,50 @@ def votes(block: Votes, thinned: Thinned) -> Changed:
     for end in ends:
         _closest(*thinned.host_rows.arrays, end, end + 1, match, num_shared)
     is_match = num_shared[ends] > 0
-    lengths = np.zeros(len(match) + 1, np.int64)
-    lengths[ends + 1] = is_match.sum(axis=1)
-    matches = graph.sparse_rows(lengths.cumsum(), match[ends][is_match])
+    matches = _rows_of_ends(graph, ends, match[ends], is_match)
     return Changed(thinned.columns(block, _matches=matches, _num_shared=graph.tensor(num_shared[ends][is_match])), {})
+
+
+def regression(block: ridge.Regression, thinned: Thinned) -> Changed:
+    """Find the matches of both ends again, and regress each end on its own."""
+    return Changed(thinned.columns(block, _coefficients=coefficients_of_ends(thinned)), {})
+
+
+def coefficients_of_ends(thinned: Thinned) -> ridge.Coefficients:
+    """`regression.coefficients` for the two ends alone. The arrays for all other nodes and links stay unwritten."""
+    graph = thinned.graph
+    start, neighbor = thinned.host_rows.arrays
+    degree = np.diff(start)
+    weight = np.maximum(degree, 1) ** -0.5
+    steps = match_search.Steps(neighbor, *(np.empty(len(neighbor), kind) for kind in (np.int64, np.int64, float)))
+    match = np.empty((len(degree), match_search.NUM_MATCHES), np.int32)
+    similarity = np.empty(match.shape, np.float32)
+    ends = np.sort(thinned.ends)
+    gram = np.zeros((2, 1, match.shape[1], match.shape[1]))
+    overlap = np.zeros(gram.shape[:3])
+    newest = np.full(len(degree), -1, np.int32)
+    for number, end in enumerate(ends):
+        places = slice(start[end], start[end + 1])
+        others = neighbor[places].astype(np.int64)
+        steps.first[places] = start[others]
+        steps.stop[places] = np.where(degree[others] <= ridge._HUB_DEGREE, start[others + 1], start[others])
+        steps.weight[places] = weight[others]
+        match[end] = -1
+        match_search._closest(start, tuple(steps), np.sqrt(degree), end, end + 1, match, similarity)
+        ridge._normal_equations(start, neighbor, weight, match, end, newest, gram[number], overlap[number])
+
+    system = torch.from_numpy(gram[:, 0] + ridge._RIDGE * np.eye(match.shape[1]))
+    solved = torch.cholesky_solve(torch.from_numpy(overlap[:, 0, :, None]), torch.linalg.cholesky(system))
+    is_match = match[ends] >= 0
+    return ridge.Coefficients(
+        matches=_rows_of_ends(graph, ends, match[ends], is_match),
+        similarity=graph.floats(similarity[ends][is_match]),
+        coefficient=graph.floats(solved[:, :, 0].numpy()[is_match]),
+    )
+
+
+def _rows_of_ends(graph: PreparedGraph, ends: np.ndarray, match: np.ndarray, is_match: np.ndarray) -> SparseRows:
+    """Sparse rows that are empty but for those of two ascending `ends`, from their matches [2, room]."""
+    lengths = np.zeros(graph.links.num_nodes + 1, np.int64)
+    lengths[ends + 1] = is_match.sum(axis=1)
+    return graph.sparse_rows(lengths.cumsum(), match[is_match])

@@ -5,24 +5,72 @@ Such a vector is a sum over the node's neighbours. All other nodes keep theirs.
 
 from __future__ import annotations
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
+from dgl_slr.graph.vicinity import neighbors_of
 from dgl_slr.pairs.blocks import profiles as profile_block
+from dgl_slr.pairs.blocks.bands import Bands
 from dgl_slr.pairs.blocks.base import by_role, once_per_graph
 from dgl_slr.pairs.blocks.factors import Factors, factorization
 from dgl_slr.pairs.blocks.latest import _OWN_SCALES, LatestLinks
 from dgl_slr.pairs.prepared import PreparedGraph
+from dgl_slr.pairs.removal.structure import coefficients_of_ends
 from dgl_slr.pairs.removal.thinned import Changed, Thinned, with_tables
+from dgl_slr.pairs.spectrum import BAND_NAMES
+
+_LEAST_VALUE = 0.01  # As a share of the largest. Dividing by a smaller eigenvalue would only magnify noise.
+_inverse_eigenvalues: WeakKeyDictionary[Bands, Tensor] = WeakKeyDictionary()
+
+
+def bands(block: Bands, thinned: Thinned) -> Changed:
+    """Take out of each end's place in the eigenvectors what its removed links had brought."""
+    whole = thinned.whole
+    vectors = block._vectors
+    weights = block._weights[0]
+    added_degree = 2 * len(whole.undirected) / whole.links.num_nodes
+    if block not in _inverse_eigenvalues:
+        _inverse_eigenvalues[block] = _rayleigh_inverses(whole, vectors, added_degree)
+
+    rows = []
+    lengths = []
+    cosines = []
+    for end, nodes in zip(thinned.ends.tolist(), thinned.neighbors, strict=True):
+        lost = whole.tensor(np.setdiff1d(neighbors_of(whole.links, end), nodes.cpu().numpy(), assume_unique=True))
+        row = vectors[end] - (1 / (whole.degree[lost] + added_degree)) @ vectors[lost] * _inverse_eigenvalues[block]
+        length = (weights @ row.square()).sqrt() + 1e-3 * whole.links.num_nodes**-0.5
+        cosines.append(((weights * row) @ vectors[nodes].T / block._lengths[:, nodes]).sum(dim=1) / length)
+        rows.append(row)
+        lengths.append(length)
+
+    degrees = np.maximum([len(nodes) for nodes in thinned.neighbors], 1)
+    of_ends = {}
+    for band, length, cosine in zip(BAND_NAMES, torch.stack(lengths, 1), torch.stack(cosines, 1), strict=True):
+        of_ends[f"{band}: its links' cosine"] = cosine.cpu().numpy() / degrees
+        of_ends[f"{band}: length"] = np.log((length.cpu().numpy() / degrees) ** 2 + 1e-6) / 4
+    return Changed(thinned.columns_alone(block, _vectors=torch.stack(rows), _lengths=torch.stack(lengths, 1)), of_ends)
+
+
+def _rayleigh_inverses(graph: PreparedGraph, vectors: Tensor, added_degree: float) -> Tensor:
+    """One over the eigenvalue of each vector of `Bands`, which does not keep them, or 0 for a negligible one."""
+    share = (1 / (graph.links.degree[:, None] + added_degree)).astype(np.float32)
+    rows = vectors.cpu().numpy()
+    scaled = share * rows
+    squares = np.einsum("ij,ij->j", scaled, rows) + 1e-30
+    values = np.einsum("ij,ij->j", scaled, graph.undirected.matrix @ scaled) / squares
+    is_large = np.abs(values) > _LEAST_VALUE * np.abs(values).max()
+    return graph.floats(np.divide(1, values, out=np.zeros_like(values), where=is_large))
 
 
 def factors(block: Factors, thinned: Thinned) -> Changed:
     """Fold each end into the held factors, as a new node with the links that it has left."""
     vectors, _, values, scale = factorization(thinned.whole)
     sums = torch.stack([scale[nodes].square() @ vectors[nodes] for nodes in thinned.neighbors])
-    folded = with_tables(block, _vectors=sums / values.clamp(min=0.01 * float(values.max())))
+    folded = with_tables(block, _vectors=sums / values.clamp(min=_LEAST_VALUE * float(values.max())))
     lengths = folded._products(thinned.graph.tensor(np.array([[0, 0], [1, 1]]))).sqrt() + 1e-3
     return Changed(thinned.columns_alone(folded, _lengths=lengths), {})
 
@@ -42,7 +90,8 @@ def latest_links(block: LatestLinks, thinned: Thinned) -> Changed:
         cosines.append(_unit(recency[:, half_links] @ unit_vectors[nodes]) @ unit_vectors[int(other)])
     names = [f"factor cosine of its latest {scale} links" for scale in _OWN_SCALES]
     of_ends = dict(zip(names, torch.stack(cosines, dim=1)[:, :, None], strict=True))
-    return Changed(thinned.columns(block, _recency=recency) | by_role(thinned.pair, of_ends), {})
+    sums = thinned.columns(block, _recency=recency, _coefficients=coefficients_of_ends(thinned))
+    return Changed(sums | by_role(thinned.pair, of_ends), {})
 
 
 @once_per_graph
