@@ -12,7 +12,6 @@ _THREE_STEPS = "Paths of three steps join them"
 _LONGER_PATHS = "Longer paths join them"
 _ALIKE = "Nodes like one of them are linked to the other"
 _COMMUNITY = "They belong to the same community"
-_LINKED_BACK = "{target} has often linked to {source}"
 _OFTEN = {"common": "They are often linked to their common neighbours", "": "They are very active"}
 _LATELY = {"common": "Their links to common neighbours are recent", "": "They were active recently"}
 
@@ -37,8 +36,8 @@ _MEANINGS: dict[str, str | Mapping[str, str]] = {
     },
     "weights": {"common": "Their links to common neighbours are strong", "": "Their links are strong"},
     "times": _LATELY,
-    "repeats": {"reverse": _LINKED_BACK, "of the pair": "They have often been linked before", **_OFTEN},
-    "recent repeats": {"reverse": _LINKED_BACK, "of the pair": "They have been linked lately", **_LATELY},
+    "repeats": {"pair": "They have often been linked before", **_OFTEN},
+    "recent repeats": {"pair": "They have been linked lately", **_LATELY},
     "activity": {"time since": "One was active later than the other", "": "They were active at the same time"},
     "regression": _ALIKE,
     "factors": _COMMUNITY,

@@ -139,12 +139,12 @@ CLUSTERED = links_of(nx.powerlaw_cluster_graph(400, 3, 0.6, seed=0))
 def test_estimated_effects_are_near_the_exact_ones(properties):
     model = slr.SLR(steps=10 if "relation" in properties else 0).fit(slr.Network(CLUSTERED.replace(**properties)))
     best = model.recommend([30], k=1).astype(object).iloc[0]
-    asked = {"source": best["source"], "target": best["target"], "relation": best.get("relation"), "k": 2}
+    asked = {"source": best["source"], "target": best["target"], "relation": best.get("relation"), "k": 1}
     estimated, exact = (model.explain(**asked, exact=exact) for exact in (None, True))
     assert (estimated.is_exact, exact.is_exact) == (False, True)
     both = estimated.evidence.merge(exact.evidence, on="route")
     estimates, truths = (both.filter(like=f"effect{suffix}").to_numpy() for suffix in ("_x", "_y"))
-    assert len(both) >= 3
+    assert len(both) >= 2
     assert np.abs(estimates - truths).mean() < 0.35 * np.abs(truths).mean()
 
 

@@ -16,7 +16,7 @@ from dgl_slr.graph.vicinity import neighbors_of
 from dgl_slr.pairs.blocks import profiles as profile_block
 from dgl_slr.pairs.blocks.bands import Bands
 from dgl_slr.pairs.blocks.base import by_role, once_per_graph
-from dgl_slr.pairs.blocks.factors import Factors, factorization
+from dgl_slr.pairs.blocks.factors import _ADDED_MEAN_DEGREES, Factors
 from dgl_slr.pairs.blocks.latest import _OWN_SCALES, LatestLinks
 from dgl_slr.pairs.prepared import PreparedGraph
 from dgl_slr.pairs.removal.structure import coefficients_of_ends
@@ -68,8 +68,10 @@ def _rayleigh_inverses(graph: PreparedGraph, vectors: Tensor, added_degree: floa
 
 def factors(block: Factors, thinned: Thinned) -> Changed:
     """Fold each end into the held factors, as a new node with the links that it has left."""
-    vectors, _, values, scale = factorization(thinned.whole)
-    sums = torch.stack([scale[nodes].square() @ vectors[nodes] for nodes in thinned.neighbors])
+    degree = thinned.whole.degree
+    added_degree = _ADDED_MEAN_DEGREES * degree.mean()
+    sums = torch.stack([(1 / (degree[nodes] + added_degree)) @ block._vectors[nodes] for nodes in thinned.neighbors])
+    values = block._weights[0]  # The singular values.
     folded = with_tables(block, _vectors=sums / values.clamp(min=_LEAST_VALUE * float(values.max())))
     lengths = folded._products(thinned.graph.tensor(np.array([[0, 0], [1, 1]]))).sqrt() + 1e-3
     return Changed(thinned.columns_alone(folded, _lengths=lengths), {})
