@@ -47,7 +47,8 @@ PARTS = ("derived", "encodings", "splits", "predictor", "relations", "repeats", 
 class Timings:
     """One graph's column of the table: the seconds of each step, and a few other figures."""
 
-    def __init__(self) -> None:
+    def __init__(self, show: bool) -> None:
+        self.show = show
         self.figures: dict[str, float] = {}
 
     def call(self, name: str, run: Callable[[], Any]) -> Any:
@@ -58,6 +59,8 @@ class Timings:
             self.figures[name] = np.nan
             return None
         self.figures[name] = seconds
+        if self.show:
+            print(f"{name}: {seconds:.3g} s", file=sys.stderr, flush=True)
         return result
 
     def python(self, name: str, *arguments: Any, **environment: str) -> None:
@@ -74,7 +77,7 @@ class Timings:
 def warm_up(parts: Sequence[str], folder: Path) -> None:
     """Load the kernels and the libraries that are imported on first use, by timing a small graph."""
     ring = slr.as_network([(node, (node + step) % 300) for node in range(300) for step in range(1, 7)])
-    time_library(Timings(), ring, parts, folder, slr.SLR(steps=1, views=1, device="cpu", progress=False))
+    time_library(Timings(show=False), ring, parts, folder, slr.SLR(steps=1, views=1, device="cpu", progress=False))
     slr.edge_resistance(ring.graph, samples=8)
 
 
@@ -216,7 +219,7 @@ def measure(path: str, parts: Sequence[str], threads: int, folder: Path) -> dict
     common.use_threads(threads)
     warm_up(parts, folder)
 
-    timings = Timings()
+    timings = Timings(show=True)
     network = timings.call("read_graph", lambda: slr.read_graph(path))
     timings.figures["links"] = network.num_links
     timings.figures["highest degree"] = network.links.degree.max()
