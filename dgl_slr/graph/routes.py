@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.vicinity import links_on
+from dgl_slr.graph.vicinity import find_on_steps
 
 _ID_SUFFIX = re.compile(r"(?<=[a-z])(Id|ID)$|[_ -](?i:id)$")
 
@@ -107,7 +107,8 @@ def steps_along(network: Network, nodes: Sequence[int], removed: Collection[int]
     >>> [step.text for step in steps_along(network, network.node_numbers(["ann", "cy", "bob"]))]
     ['->', '<-']
     """
-    return tuple(step_over(network, links_on(network.links, [ends]), ends[0], removed) for ends in pairwise(nodes))
+    rows, ids = find_on_steps(network.links, np.array(list(pairwise(nodes))))
+    return tuple(step_over(network, ids[rows == row], start, removed) for row, start in enumerate(nodes[:-1]))
 
 
 def step_over(network: Network, ids: np.ndarray, start: int, removed: Collection[int] = ()) -> Step:

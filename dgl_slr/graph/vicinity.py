@@ -31,14 +31,14 @@ def links_on(links: Links, steps: np.ndarray | list[tuple[int, int]]) -> np.ndar
     >>> links_on(Links(3, np.array([[0, 1], [1, 2], [1, 0]]), directed=True), [(0, 1)]).tolist()
     [0, 2]
     """
-    return np.unique(_find_on_steps(links, np.array(steps, np.int64).reshape(-1, 2))[1])
+    return np.unique(find_on_steps(links, np.array(steps, np.int64).reshape(-1, 2))[1])
 
 
 def step_kinds(links: Links, steps: np.ndarray) -> np.ndarray:
     """A number for each step [n, 2] of a graph with relations, shared by those of the same relations and directions."""
     assert links.relation is not None
     distinct, position = np.unique(steps, axis=0, return_inverse=True)
-    rows, ids = _find_on_steps(links, distinct)
+    rows, ids = find_on_steps(links, distinct)
     is_backward = links.directed & (links.ends[ids, 0] != distinct[rows, 0])
     # Each relation and direction has a hash, and a step has the sum of its links'.
     kinds = np.zeros(len(distinct), np.uint64)
@@ -46,7 +46,7 @@ def step_kinds(links: Links, steps: np.ndarray) -> np.ndarray:
     return kinds[position.ravel()]
 
 
-def _find_on_steps(links: Links, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_on_steps(links: Links, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each link on each of the steps [n, 2], the step's row and the link's id."""
     all_rows = []
     all_ids = []

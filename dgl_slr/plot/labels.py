@@ -14,7 +14,7 @@ from matplotlib.textpath import text_to_path
 from dgl_slr.plot.canvas import literal
 
 POINTS_PER_INCH = 72
-_HINTING = 1.08  # Fitting small letters to pixels can make them this much wider.
+HINTING = 1.08  # Fitting small letters to pixels can make them this much wider.
 _NAME_SIZE = 8
 _GAPS = (5, 12, 22, 36, 54, 78, 108)  # How far from its node a name may stand, in points.
 _NUM_DIRECTIONS = 16
@@ -41,7 +41,7 @@ def text_width(text: str, size: float, *, bold: bool = False) -> float:
         width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
     # Our font lacks the wide scripts, and a viewer's letters are wider than the box that stands in for them.
     num_wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    return _HINTING * width + 0.4 * size * num_wide
+    return HINTING * width + 0.4 * size * num_wide
 
 
 def place_names(

@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from dgl_slr.graph.routes import Reason, Route, Step
 from dgl_slr.plot.canvas import Picture, literal
 from dgl_slr.plot.drawing import LINE_COLOR, NODE_COLOR, SUGGESTION_COLOR, shortened
-from dgl_slr.plot.labels import POINTS_PER_INCH, text_width
+from dgl_slr.plot.labels import HINTING, POINTS_PER_INCH, text_width
 
 _LOWERING_COLOR = "#f58518"
 _DOTS_PER_INCH = 110
@@ -207,7 +207,7 @@ class _Sheet:
         return widths.max(axis=0)
 
     def _name_widths(self, route: Route) -> list[float]:
-        return [_width(shortened(name, _MAX_NAME_LENGTH)) + 2 * _NAME_PADDING for name in route.names]
+        return [_width(shortened(name, _MAX_NAME_LENGTH)) / HINTING + 2 * _NAME_PADDING for name in route.names]
 
     def _text(self, x: float, y: float, text: str, **style: Any) -> None:
         self._axes.text(x, y, literal(text), **({"ha": "center", "va": "center", "size": _TEXT_SIZE} | style))

@@ -66,7 +66,7 @@ def _lower_bounds(inspector: Inspector, links: Links, sample: np.ndarray, sample
     The bound takes off the regression's uncertainty. A glaring error is unlike any link of the sample, and would
     otherwise be missed.
     """
-    inputs = inspector.embed(links.tuples[sample]).astype(np.float64)
+    inputs = inspector.embed_roughly(links.tuples[sample]).astype(np.float64)
     mean = inputs.mean(axis=0)
     spread = inputs.std(axis=0) + 1e-3
     inputs = (inputs - mean) / spread
@@ -77,7 +77,7 @@ def _lower_bounds(inspector: Inspector, links: Links, sample: np.ndarray, sample
     bounds = np.empty(len(links))
     _, order = group_pairs(links.ends)  # Links that share an end are quicker to encode together.
     for ids in np.array_split(order, math.ceil(len(links) / _LINKS_AT_ONCE)):
-        rows = (inspector.embed(links.tuples[ids]) - mean) / spread
+        rows = (inspector.embed_roughly(links.tuples[ids]) - mean) / spread
         standard_errors = noise * np.sqrt(np.einsum("ij,ij->i", rows @ inverse, rows))
         bounds[ids] = sample_scores.mean() + rows @ weights - _STANDARD_ERRORS * standard_errors
     return bounds

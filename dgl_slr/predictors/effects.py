@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -58,20 +58,29 @@ def input_tables(
     inspector: Inspector | None, pair: np.ndarray, names: tuple[str, str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`Explanation.inputs` and `Explanation.signals`, for a pair whose ends have these names."""
-    inputs = pd.DataFrame(inspector.inputs(pair) if inspector else [], columns=["input", "meaning", "deviations"])
-    inputs["meaning"] = [meaning.format(source=names[0], target=names[1]) for meaning in inputs["meaning"]]
-    deviations = inputs["deviations"].astype(float).groupby(inputs["meaning"], sort=False).mean()
-    is_usual = deviations.abs() < _USUAL_DEVIATIONS
-    levels = np.select([is_usual, deviations > 0], ["as usual", "more than usual"], "less than usual")
-    signals = pd.DataFrame({"signal": deviations.index, "level": levels})
+    inputs = inspector.inputs(pair) if inspector else []
+    meanings = np.array([item.meaning.format(source=names[0], target=names[1]) for item in inputs], object)
+    deviations = np.array([item.deviations for item in inputs])
+    signals = pd.unique(meanings)
+    is_in_signal = signals[:, None] == meanings
+    levels = [_level(deviations[members].mean()) for members in is_in_signal]
 
     # First each input is set to its mean alone, and then all that share a meaning together.
-    is_in_signal = signals["signal"].to_numpy()[:, None] == inputs["meaning"].to_numpy()
     is_reset = np.concatenate([np.eye(len(inputs), dtype=bool), is_in_signal])
     effects = inspector.input_effects(pair, is_reset) if inspector else np.empty(0)
-    inputs["effect"], signals["effect"] = np.split(effects.astype(float), [len(inputs)])
-    return _largest_first(inputs[["input", "deviations", "effect", "meaning"]]), _largest_first(signals)
+    of_inputs, of_signals = np.split(effects.astype(float), [len(inputs)])
+    return (
+        _largest_first(input=[item.name for item in inputs], deviations=deviations, effect=of_inputs, meaning=meanings),
+        _largest_first(signal=signals, level=levels, effect=of_signals),
+    )
 
 
-def _largest_first(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values("effect", key=abs, ascending=False, kind="stable", ignore_index=True)
+def _level(deviations: float) -> str:
+    if abs(deviations) < _USUAL_DEVIATIONS:
+        return "about as usual"
+    return "more than usual" if deviations > 0 else "less than usual"
+
+
+def _largest_first(**columns: Any) -> pd.DataFrame:
+    order = np.argsort(-np.abs(columns["effect"]), kind="stable")
+    return pd.DataFrame({name: np.asarray(values)[order] for name, values in columns.items()})

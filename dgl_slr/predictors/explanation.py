@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from dgl_slr.predictors.base import Predictor
 
 _MOST_EXACT_LINKS = 1000  # A pass over so small a graph is quick, and one link means much to its eigenvectors.
-_SPARE_CLUES = 3  # Where effects can be estimated, this many more are tried than are shown.
+_SPARE_CLUES = 2  # Where effects can be estimated, this many more are tried than are shown.
 _NO_EFFECT = 1e-6  # As a share of the score. A reason that changes it less is one that the method does not read.
 _SHOWN_SIGNALS = 4  # Printing shows only those of largest effect. The table holds them all.
 

@@ -32,6 +32,10 @@ class Inspector(ABC):
     def embed(self, pairs: np.ndarray) -> np.ndarray:
         """The representation [n, d] of each pair."""
 
+    def embed_roughly(self, links: np.ndarray) -> np.ndarray:
+        """Like `embed`, for pairs that are links. It may be less exact, where that makes it quicker."""
+        return self.embed(links)
+
     @abstractmethod
     def removal_effects(self, pair: np.ndarray, removals: Sequence[np.ndarray]) -> np.ndarray:
         """Estimate how much one pair's score drops without each of some arrays of link ids."""

@@ -16,12 +16,18 @@ from dgl_slr.nn.relations.arcs import Arcs, Rows
 from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.nn.relations.readout import States
 from dgl_slr.nn.slr.net import Encoded, SLRNet
-from dgl_slr.pairs.encoder import PairInputs
+from dgl_slr.nn.slr.readout import States as PairStates
+from dgl_slr.pairs.blocks.base import Block
+from dgl_slr.pairs.blocks.cover import DoubleCover
+from dgl_slr.pairs.blocks.walks import Walks
+from dgl_slr.pairs.encoder import PairInputs, input_names
 from dgl_slr.pairs.removal import Remainder, Removals
+from dgl_slr.pairs.removal.thinned import with_tables
 from dgl_slr.pairs.wording import meaning_of
 from dgl_slr.predictors.inspection import Input, Inspector
 
 _NO_LINKS = np.empty(0, np.int64)
+_COARSE_WALK_RESOLUTION = 128
 
 
 @dataclass(frozen=True)
@@ -34,46 +40,54 @@ class PairInspector(Inspector):
     def embed(self, pairs: np.ndarray) -> np.ndarray:
         return self.net.embed(self.encoded, pairs[:, :2]).cpu().numpy()
 
+    def embed_roughly(self, links: np.ndarray) -> np.ndarray:
+        """Most of a link's cost is to walk again without it, so those walks are coarser."""
+        encoder = copy.copy(self.encoded.encoder)
+        encoder.blocks = {name: _with_coarse_walks(block) for name, block in encoder.blocks.items()}
+        return self.net.embed(self.encoded._replace(encoder=encoder), links[:, :2]).cpu().numpy()
+
     def removal_effects(self, pair: np.ndarray, removals: Sequence[np.ndarray]) -> np.ndarray:
         thinning = Removals(self.encoded.encoder, pair[0])
         with full_precision(self.net._device):
+            # The first copy of the pair loses nothing. The others change as they differ from it.
+            remainders = [thinning.without(ids) for ids in (_NO_LINKS, *removals)]
             inputs = self._encode(pair)
-            whole = thinning.without(_NO_LINKS)
-            remainders = [whole, *map(thinning.without, removals)]
-            scores = torch.cat([self._score_of(remainder, whole, inputs) for remainder in remainders])
+            scores = self.net.readout(self._states_of(remainders, inputs), self._inputs_of(remainders, inputs))
         return (scores[0] - scores[1:]).cpu().numpy()
 
-    def _score_of(self, remainder: Remainder, whole: Remainder, inputs: PairInputs) -> Tensor:
-        """The logit [1] once the pair's `inputs` and its ends' have changed as they do from `whole` to `remainder`."""
-        net = self.net
-        graph = self.encoded.encoder.graph
-        before, after = (torch.cat([part.columns[name] for name in net.inputs.pairs]) for part in (whole, remainder))
-        first_degree, second_degree = remainder.pair.degrees
-        changed_inputs = inputs._replace(
-            ends=graph.tensor(np.array([[0, 1]])),
-            encoding=inputs.encoding + (after - before),
+    def _inputs_of(self, remainders: list[Remainder], held: PairInputs) -> PairInputs:
+        """The inputs of the pair's copies. Copy i has the ends 2i and 2i + 1."""
+        names = self.net.inputs.pairs
+        columns = torch.cat([part.columns[name] for part in remainders for name in names]).view(-1, len(names))
+        first_degree, second_degree = torch.cat([part.pair.degrees for part in remainders], dim=1)
+        triangles = [part.pair.triangles for part in remainders]
+        return held._replace(
+            ends=torch.arange(2 * len(remainders), device=columns.device).view(-1, 2),
+            encoding=held.encoding + (columns - columns[0]),
             degree_order=(first_degree - second_degree).sign(),
-            owner=remainder.pair.triangles.owner,
-            sides=remainder.pair.triangles.sides,
+            role_order=None if held.role_order is None else held.role_order.repeat(len(remainders)),
+            owner=torch.cat([of_copy.owner + number for number, of_copy in enumerate(triangles)]),
+            sides=torch.cat([of_copy.sides for of_copy in triangles], dim=1),
         )
 
-        # The ends' inputs reach the head directly, and through the pass. Only the direct way is followed.
-        end_change = np.zeros((2, len(net.inputs.nodes)), np.float32)
-        for name, values in remainder.end_columns.items():
-            end_change[:, net.inputs.nodes.index(name)] = values - whole.end_columns[name]
-        standardized = graph.tensor(end_change) * net.line_pass.standardize_nodes.scale
+    def _states_of(self, remainders: list[Remainder], held: PairInputs) -> PairStates:
+        """The states of the copies' ends. Their inputs are followed straight to the head, and not through the pass."""
+        net = self.net
         states = self.encoded.states
-        ends = inputs.ends[0]
+        columns = np.zeros((len(remainders), 2, len(net.inputs.nodes)), np.float32)
+        for name in remainders[0].end_columns:
+            columns[:, :, net.inputs.nodes.index(name)] = [part.end_columns[name] for part in remainders]
+        changes = self.encoded.encoder.graph.tensor(columns - columns[0]).flatten(0, 1)
+        summand_changes = net.readout.end_inputs(changes * net.line_pass.standardize_nodes.scale)
+
+        ends = held.ends[0].repeat(len(remainders))
         summands = states.summands[ends]
-        summand_change = net.readout.end_inputs(standardized).unflatten(1, (-1, summands.shape[2]))
-        summands = summands + summand_change[:, : summands.shape[1]]
-        return net.readout(states._replace(summands=summands, factors=states.factors[ends]), changed_inputs)
+        summands = summands + summand_changes[:, : summands[0].numel()].view_as(summands)
+        return states._replace(summands=summands, factors=states.factors[ends])
 
     def inputs(self, pair: np.ndarray) -> list[Input]:
-        encoder = self.encoded.encoder
-        pairs = encoder.graph.pairs(pair[:, :2])
+        block_of = {column: block for block in self.net.blocks for column in input_names((block,)).pairs}
         with full_precision(self.net._device):
-            block_of = {column: name for name, block in encoder.blocks.items() for column in block.of_pairs(pairs)}
             deviations = self.net.readout.head.standardize(self._encode(pair).encoding[0]).tolist()
         return [
             Input(column, meaning_of(block_of[column], column), deviation)
@@ -95,6 +109,16 @@ class PairInspector(Inspector):
     def _encode(self, pair: np.ndarray) -> PairInputs:
         encoder = self.encoded.encoder
         return encoder(encoder.graph.tensor(pair[:, :2]))
+
+
+def _with_coarse_walks(block: Block) -> Block:
+    if isinstance(block, DoubleCover):
+        return with_tables(block, _blocks=[_with_coarse_walks(inner) for inner in block._blocks])
+    if not isinstance(block, Walks):
+        return block
+    graph = copy.copy(block.graph)
+    graph.settings = graph.settings._replace(walk_resolution=_COARSE_WALK_RESOLUTION)
+    return with_tables(block, graph=graph)
 
 
 @dataclass(frozen=True)

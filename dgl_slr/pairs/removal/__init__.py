@@ -22,7 +22,7 @@ from dgl_slr.pairs.blocks.cover import DoubleCover
 from dgl_slr.pairs.encoder import PairEncoder, _merged
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.removal import structure, values, vectors
-from dgl_slr.pairs.removal.thinned import Changed, Thinned
+from dgl_slr.pairs.removal.thinned import Changed, Thinned, two_nodes
 
 _REBUILT_NEARBY = ("directions", "features")
 
@@ -56,6 +56,7 @@ class Removals:
     def __init__(self, encoder: PairEncoder, ends: np.ndarray) -> None:
         self._graph = encoder.graph
         self._ends = ends
+        self._alone = two_nodes(encoder.graph, ends)
         self._held = [block for name, block in encoder.blocks.items() if name not in _REBUILT_NEARBY]
         self._rebuilt = [type(block) for name, block in encoder.blocks.items() if name in _REBUILT_NEARBY]
         if self._rebuilt:
@@ -65,7 +66,7 @@ class Removals:
 
     def without(self, ids: np.ndarray) -> Remainder:
         """The pair without the links that have these ids."""
-        thinned = Thinned(self._graph, self._ends, ids)
+        thinned = Thinned(self._graph, self._ends, ids, self._alone)
         parts = [_changed(block, thinned) for block in self._held]
         if self._rebuilt:
             parts += self._rebuilt_nearby(ids)

@@ -7,6 +7,7 @@ import torch
 
 from dgl_slr.pairs.blocks import matches as match_search
 from dgl_slr.pairs.blocks import regression as ridge
+from dgl_slr.pairs.blocks.base import once_per_graph
 from dgl_slr.pairs.blocks.surroundings import Surroundings
 from dgl_slr.pairs.blocks.votes import NUM_MATCHES, Votes, _closest
 from dgl_slr.pairs.blocks.walks import Walks
@@ -21,34 +22,40 @@ def surroundings(block: Surroundings, thinned: Thinned) -> Changed:
     """The ends' statistics are counted again. A component splits only if an end loses its last link."""
     rows = thinned.host_rows
     start, neighbor = rows.arrays
-    component = thinned.whole.undirected.component
-    of_ends = []
-    for end in thinned.ends:
-        others = neighbor[start[end] : start[end + 1]].astype(np.int64)
-        degree = len(others)
-        their_degrees = start[others + 1] - start[others]
-        own_links = torch.from_numpy(np.stack([np.full(degree, end), others], axis=1))
-        triangles = len(compiled.intersect(rows, rows, own_links).owner) / 2
-        # The h-index of the neighbours' degrees bounds the core number, and stands in for it.
-        h_index = (np.sort(their_degrees)[::-1] > np.arange(degree)).sum()
-        component_size = np.count_nonzero(component == component[end]) if degree else 1
-        share = 1 / max(degree, 1)
-        columns = {
-            "degree": np.log1p(degree),
-            "has no link": degree == 0,
-            "has one link": degree == 1,
-            "clustering": 2 * triangles / max(degree * (degree - 1), 1),
-            "triangles": np.log1p(triangles) / 2,
-            "core number": np.log1p(h_index),
-            "neighbours' log degree": np.log1p(their_degrees).sum() * share,
-            "return after 2 steps": (1 / their_degrees).sum() * share,
-            "neighbours' degree": np.log1p(their_degrees.sum() * share),
-            "component size": np.log(component_size) / 4,
-            "share of its component": 1 / component_size,
-        }
-        of_ends.append(columns)
-    stacked = {name: np.array([columns[name] for columns in of_ends], float) for name in of_ends[0]}
-    return Changed(thinned.columns(block), stacked)
+    neighbors = [neighbor[start[end] : start[end + 1]].astype(np.int64) for end in thinned.ends]
+    degree = np.array([len(nodes) for nodes in neighbors])
+    owner = np.arange(2).repeat(degree)
+    others = np.concatenate(neighbors)
+    their_degrees = start[others + 1] - start[others]
+
+    def neighbor_mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(owner, values, 2) / np.maximum(degree, 1)
+
+    own_links = torch.from_numpy(np.stack([thinned.ends[owner], others], axis=1))
+    triangles = np.bincount(owner[compiled.intersect(rows, rows, own_links).owner.numpy()], minlength=2) / 2
+    # The h-index of the neighbours' degrees bounds the core number, and stands in for it.
+    h_index = [(np.sort(their_degrees[owner == end])[::-1] > np.arange(degree[end])).sum() for end in (0, 1)]
+    component_size = np.where(degree > 0, _component_sizes(thinned.whole)[thinned.ends], 1)
+    of_ends = {
+        "degree": np.log1p(degree),
+        "has no link": degree == 0,
+        "has one link": degree == 1,
+        "clustering": 2 * triangles / np.maximum(degree * (degree - 1), 1),
+        "triangles": np.log1p(triangles) / 2,
+        "core number": np.log1p(h_index),
+        "neighbours' log degree": neighbor_mean(np.log1p(their_degrees)),
+        "return after 2 steps": neighbor_mean(1 / their_degrees),
+        "neighbours' degree": np.log1p(neighbor_mean(their_degrees)),
+        "component size": np.log(component_size) / 4,
+        "share of its component": 1 / component_size,
+    }
+    return Changed(thinned.columns(block), {name: values.astype(float) for name, values in of_ends.items()})
+
+
+@once_per_graph
+def _component_sizes(graph: PreparedGraph) -> np.ndarray:
+    component = graph.undirected.component
+    return np.bincount(component)[component]
 
 
 def walks(block: Walks, thinned: Thinned) -> Changed:

@@ -35,6 +35,8 @@ class Thinned:
         The pair.
     ids : ndarray [n]
         The links to leave out. Two nodes stay neighbours if a link in the other direction remains.
+    alone : Pairs, optional
+        The result of `two_nodes`, if it is at hand.
 
     Attributes
     ----------
@@ -42,9 +44,11 @@ class Thinned:
         The copy. Its `links` and `undirected` are still the whole graph's.
     pair : Pairs
         The pair in the copy.
+    alone : Pairs
+        The pair in a graph of its two ends alone, for a block whose tables have been cut down to their rows.
     """
 
-    def __init__(self, whole: PreparedGraph, ends: np.ndarray, ids: np.ndarray) -> None:
+    def __init__(self, whole: PreparedGraph, ends: np.ndarray, ids: np.ndarray, alone: Pairs | None = None) -> None:
         self.whole = whole
         self.ends = ends
         self.ids = ids
@@ -63,6 +67,7 @@ class Thinned:
         self.graph.degree = whole.floats(np.diff(start))
         self.graph.inverse_root = self.graph.degree.clamp(min=1).rsqrt()
         self.pair = self.graph.pairs(ends[None])
+        self.alone = two_nodes(whole, ends) if alone is None else alone
         self._places = [slice(start[end], start[end + 1]) for end in ends]
 
     @cached_property
@@ -81,15 +86,6 @@ class Thinned:
         """The ids, in the undirected graph, of the links to those."""
         return [self.graph.link_at[places].long() for places in self._places]
 
-    @cached_property
-    def alone(self) -> Pairs:
-        """The pair in a graph of its two ends alone, for a block whose tables have been cut down to their rows."""
-        links = self.whole.links
-        side = None if links.side is None else links.side[self.ends]
-        two_nodes = Links(2, np.empty((0, 2)), directed=links.directed, side=side)
-        graph = PreparedGraph(two_nodes, settings=self.whole.settings, device=self.whole.device)
-        return graph.pairs(np.array([[0, 1]]))
-
     def columns(self, block: Block, **tables: Any) -> Columns:
         """A block's columns for `pair`, with some of its attributes replaced."""
         return with_tables(block, graph=self.graph, **tables).of_pairs(self.pair)
@@ -97,6 +93,13 @@ class Thinned:
     def columns_alone(self, block: Block, **tables: Any) -> Columns:
         """A block's columns for `alone`, from tables that have a row for each end."""
         return with_tables(block, graph=self.alone.graph, **tables).of_pairs(self.alone)
+
+
+def two_nodes(whole: PreparedGraph, ends: np.ndarray) -> Pairs:
+    """A pair as the nodes 0 and 1 of a graph that has nothing else."""
+    side = None if whole.links.side is None else whole.links.side[ends]
+    links = Links(2, np.empty((0, 2)), directed=whole.links.directed, side=side)
+    return PreparedGraph(links, settings=whole.settings, device=whole.device).pairs(np.array([[0, 1]]))
 
 
 def with_tables(block: B, **attributes: Any) -> B:

@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.vicinity import neighbors_of
 from dgl_slr.pairs.blocks import profiles as profile_block
 from dgl_slr.pairs.blocks.bands import Bands
@@ -24,46 +25,47 @@ from dgl_slr.pairs.removal.thinned import Changed, Thinned, with_tables
 from dgl_slr.pairs.spectrum import BAND_NAMES
 
 _LEAST_VALUE = 0.01  # As a share of the largest. Dividing by a smaller eigenvalue would only magnify noise.
-_inverse_eigenvalues: WeakKeyDictionary[Bands, Tensor] = WeakKeyDictionary()
+_inverse_eigenvalues: WeakKeyDictionary[Bands, np.ndarray] = WeakKeyDictionary()
 
 
 def bands(block: Bands, thinned: Thinned) -> Changed:
     """Take out of each end's place in the eigenvectors what its removed links had brought."""
-    whole = thinned.whole
-    vectors = block._vectors
-    weights = block._weights[0]
-    added_degree = 2 * len(whole.undirected) / whole.links.num_nodes
+    links = thinned.whole.undirected
+    weights = block._weights[0].cpu().numpy()
+    added_degree = 2 * len(links) / links.num_nodes
     if block not in _inverse_eigenvalues:
-        _inverse_eigenvalues[block] = _rayleigh_inverses(whole, vectors, added_degree)
+        _inverse_eigenvalues[block] = _rayleigh_inverses(links, block._vectors.cpu().numpy(), added_degree)
 
-    rows = []
-    lengths = []
-    cosines = []
-    for end, nodes in zip(thinned.ends.tolist(), thinned.neighbors, strict=True):
-        lost = whole.tensor(np.setdiff1d(neighbors_of(whole.links, end), nodes.cpu().numpy(), assume_unique=True))
-        row = vectors[end] - (1 / (whole.degree[lost] + added_degree)) @ vectors[lost] * _inverse_eigenvalues[block]
-        length = (weights @ row.square()).sqrt() + 1e-3 * whole.links.num_nodes**-0.5
-        cosines.append(((weights * row) @ vectors[nodes].T / block._lengths[:, nodes]).sum(dim=1) / length)
-        rows.append(row)
-        lengths.append(length)
+    rows = np.empty((2, weights.shape[1]), np.float32)
+    products = np.empty((len(weights), 2), np.float32)  # With the neighbours that are left, over their lengths.
+    for number, (end, nodes) in enumerate(zip(thinned.ends, thinned.neighbors, strict=True)):
+        before = neighbors_of(links, end)
+        is_left = np.zeros(len(before), bool)
+        is_left[before.searchsorted(nodes.cpu().numpy())] = True
+        near = block._vectors[thinned.graph.tensor(np.append(before, end))].cpu().numpy()
+        lost = ~is_left / (links.degree[before] + added_degree) @ near[:-1]
+        rows[number] = near[-1] - lost * _inverse_eigenvalues[block]
+        near_lengths = block._lengths.index_select(1, nodes).cpu().numpy()
+        products[:, number] = (weights * rows[number] @ near[:-1][is_left].T / near_lengths).sum(axis=1)
 
+    lengths = np.sqrt(weights @ rows.T**2) + 1e-3 * links.num_nodes**-0.5
     degrees = np.maximum([len(nodes) for nodes in thinned.neighbors], 1)
     of_ends = {}
-    for band, length, cosine in zip(BAND_NAMES, torch.stack(lengths, 1), torch.stack(cosines, 1), strict=True):
-        of_ends[f"{band}: its links' cosine"] = cosine.cpu().numpy() / degrees
-        of_ends[f"{band}: length"] = np.log((length.cpu().numpy() / degrees) ** 2 + 1e-6) / 4
-    return Changed(thinned.columns_alone(block, _vectors=torch.stack(rows), _lengths=torch.stack(lengths, 1)), of_ends)
+    for band, length, product in zip(BAND_NAMES, lengths, products, strict=True):
+        of_ends[f"{band}: its links' cosine"] = product / length / degrees
+        of_ends[f"{band}: length"] = np.log((length / degrees) ** 2 + 1e-6) / 4
+    floats = thinned.graph.floats
+    return Changed(thinned.columns_alone(block, _vectors=floats(rows), _lengths=floats(lengths)), of_ends)
 
 
-def _rayleigh_inverses(graph: PreparedGraph, vectors: Tensor, added_degree: float) -> Tensor:
+def _rayleigh_inverses(links: Links, rows: np.ndarray, added_degree: float) -> np.ndarray:
     """One over the eigenvalue of each vector of `Bands`, which does not keep them, or 0 for a negligible one."""
-    share = (1 / (graph.links.degree[:, None] + added_degree)).astype(np.float32)
-    rows = vectors.cpu().numpy()
+    share = (1 / (links.degree[:, None] + added_degree)).astype(np.float32)
     scaled = share * rows
     squares = np.einsum("ij,ij->j", scaled, rows) + 1e-30
-    values = np.einsum("ij,ij->j", scaled, graph.undirected.matrix @ scaled) / squares
+    values = np.einsum("ij,ij->j", scaled, links.matrix @ scaled) / squares
     is_large = np.abs(values) > _LEAST_VALUE * np.abs(values).max()
-    return graph.floats(np.divide(1, values, out=np.zeros_like(values), where=is_large))
+    return np.divide(1, values, out=np.zeros_like(values), where=is_large)
 
 
 def factors(block: Factors, thinned: Thinned) -> Changed:
