@@ -54,8 +54,7 @@ GRAPHS: dict[str, Callable[[Path], tuple]] = {
     "CollegeMsg, directed": lambda folder: (slr.as_network(messages(folder)[["source", "target"]], directed=True),),
     "CollegeMsg, repeats": lambda folder: (slr.as_network(messages(folder), time="time", repeats=True),),
     "MovieLens": lambda folder: (likes(folder),),
-    "MovieLens, times": lambda folder: (likes(folder, time="timestamp"),),
-    "MovieLens, features": lambda folder: (likes(folder), films(folder)),
+    "MovieLens, times and features": lambda folder: (likes(folder, time="timestamp"), films(folder)),
     "FB15k-237 v1": lambda folder: (facts(folder),),
 }
 
@@ -97,7 +96,7 @@ def agreement(name: str, table: pd.DataFrame) -> list[common.Row]:
 def main() -> None:
     parser = common.parser(__doc__, "explanations", GRAPHS)
     parser.add_argument("--data", type=Path, required=True, help="a folder with typed/, ratings/ and relations/")
-    parser.add_argument("--pairs", type=int, default=10)
+    parser.add_argument("--pairs", type=int, default=8)
     options = parser.parse_args()
     warnings.simplefilter("ignore", slr.Notice)
     rows = []
