@@ -1,6 +1,6 @@
 """How recent the links of a timed graph are: in the whole graph, and among the links of one node.
 
-Ages count occurrences and not seconds, so the unit of time does not matter. Equal times get equal ages.
+The unit of time never matters, and equal times get equal ages.
 """
 
 from __future__ import annotations
@@ -11,20 +11,32 @@ import pandas as pd
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.occurrences import last_times, occurrences
 
+_STRAY_SHARE = 0.01  # The history of a log begins after this share of it, so that a few wrong dates do not stretch it.
+
 
 def ages(links: Links) -> np.ndarray:
-    """For each occurrence, the share of all occurrences that came after it.
+    """For each occurrence, the share of the graph's history that came after it.
+
+    Without repeats, history is counted in links. With repeats it is counted by the clock, since two people who have not
+    met for a month have drifted apart, whether the others were busy or not.
 
     Examples
     --------
     >>> ages(Links(3, np.array([[0, 1], [1, 2]]), time=np.array([1999.0, 2024.0])))
     array([0.5, 0. ])
     """
-    return 1 - pd.Series(occurrences(links).time).rank(pct=True).to_numpy()
+    time = occurrences(links).time
+    assert time is not None
+    if links.count is not None and len(time):
+        elapsed = time.max() - time
+        span = np.quantile(elapsed, 1 - _STRAY_SHARE)
+        if span > 0:
+            return np.minimum(elapsed / span, 1)
+    return 1 - pd.Series(time).rank(pct=True).to_numpy()
 
 
 def decayed_counts(links: Links, shares: tuple[float, ...]) -> np.ndarray:
-    """Each link's occurrences [shares, links], of which one counts 1 / e once that share of all has come since."""
+    """Each link's occurrences [shares, links], of which one counts 1 / e at the age of that share."""
     link = occurrences(links).link
     age = ages(links)
     return np.stack([np.bincount(link, np.exp(-age / share), len(links)) for share in shares])

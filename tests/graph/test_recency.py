@@ -8,9 +8,10 @@ from dgl_slr.graph.occurrences import merge_log
 LOG = Links(3, np.array([[0, 1], [0, 2], [1, 0], [0, 1]]), directed=True, time=np.array([1.0, 2.0, 3.0, 40.0]))
 
 
-def test_every_occurrence_fades_with_the_share_that_came_after_it():
+def test_every_occurrence_fades_by_the_clock():
     (counts,) = recency.decayed_counts(merge_log(LOG, repeats=True).links, (0.25,))
-    assert counts == pytest.approx([np.exp(-3) + 1, np.exp(-2), np.exp(-1)])
+    faded = np.exp(-np.array([39, 38, 37]) / 39 / 0.25)
+    assert counts == pytest.approx(faded + [1, 0, 0], rel=0.01)
 
 
 @pytest.mark.parametrize("repeats", [False, True])

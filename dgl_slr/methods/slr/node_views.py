@@ -48,7 +48,10 @@ def with_node_views(
         Chooses the nodes.
     """
     plans = list(plans)
-    cut_views = [] if links.time is None else _cut_at_each_node(links, count, math.ceil(most_lists / count), rng)
+    cut_views = []
+    # In a log among equals, a pair's own history says most. Cutting it at its ends' own times would blur that.
+    if links.time is not None and (links.count is None or links.side is not None):
+        cut_views = _cut_at_each_node(links, count, math.ceil(most_lists / count), rng)
     if any(plan.is_by_time for plan in plans):
         return plans + cut_views  # Views by time have their own new nodes.
     if links.side is not None and not cut_views:

@@ -24,7 +24,7 @@ from dgl_slr.pairs.blocks.base import from_log_scale
 from dgl_slr.pairs.encoder import PairEncoder, PairInputs, input_names
 
 _LEAST_DRAWS = 200  # With fewer hidden links than this, negatives are drawn as if there were so many.
-_RECENT_SHARE = 0.05  # Where draws go by recency, an occurrence counts 1 / e once this share of all has come since.
+_RECENT_SHARE = 0.05  # Where draws go by recency, an occurrence counts 1 / e at this age.
 
 
 class Draws(NamedTuple):

@@ -15,7 +15,7 @@ from dgl_slr.graph.occurrences import occurrences
 from dgl_slr.pairs.blocks.base import Block, Columns, by_role, signed_log
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
-_WINDOWS = (0.01, 0.05, 0.2)  # As shares of all occurrences.
+_WINDOWS = (0.01, 0.05, 0.2)  # As shares of the graph's history.
 _TICKS = 2**30  # The whole history is this long, so that a node and a time make one integer.
 
 

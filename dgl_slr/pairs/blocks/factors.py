@@ -18,7 +18,7 @@ from dgl_slr.pairs.blocks.base import Block, Columns, once_per_graph, signed_log
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.spectrum import _start
 
-_VECTORS_RANGE = (32, 256)
+_MOST_VECTORS = 256
 _MOST_ENTRIES = 2**26  # A graph with many nodes gets fewer vectors, so that they hold no more numbers than this.
 _ROUNDS = 4
 _ADDED_MEAN_DEGREES = 1
@@ -54,11 +54,14 @@ def factorization(graph: PreparedGraph) -> Factorization:
     """Factor the adjacency matrix, in which each node's row is divided by the root of its raised degree."""
     links = graph.undirected
     side = np.asarray(links.side)
-    num_vectors = int(np.clip(_MOST_ENTRIES // links.num_nodes // 32 * 32, *_VECTORS_RANGE))
     # Adding to the degrees keeps small dense pieces from taking the leading vectors.
     scale = (links.degree + _ADDED_MEAN_DEGREES * links.degree.mean() + 1e-9) ** -0.5
     # The steps work on the side with fewer linked nodes.
     is_left = side if 2 * side[links.degree > 0].sum() < (links.degree > 0).sum() else ~side
+    highest_rank = int((links.degree[is_left] > 0).sum())
+    # The kernels read 32 numbers at a time.
+    num_vectors = min(min(_MOST_ENTRIES // links.num_nodes, highest_rank + 32) // 32 * 32, _MOST_VECTORS)
+    num_vectors = max(num_vectors, 32)
     matrix = sp.diags_array(scale[is_left]) @ links.matrix[is_left][:, ~is_left] @ sp.diags_array(scale[~is_left])
     left, values, right = _singular_vectors(matrix.tocsr(), _start(links, num_vectors)[is_left])
 

@@ -15,7 +15,7 @@ from dgl_slr.pairs.blocks.base import Columns, NodeColumns
 from dgl_slr.pairs.blocks.strengths import Strengths
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
-_RECENT_SHARES = (0.003, 0.015, 0.06, 0.25)  # An occurrence counts 1 / e once this share of all has come since.
+_RECENT_SHARES = (0.003, 0.015, 0.06, 0.25)  # An occurrence counts 1 / e once this share of the history has passed.
 
 
 class _OwnLink(Strengths):

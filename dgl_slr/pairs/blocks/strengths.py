@@ -6,6 +6,7 @@ import numpy as np
 
 from dgl_slr.graph import recency
 from dgl_slr.graph.kind import GraphKind
+from dgl_slr.graph.occurrences import occurrences
 from dgl_slr.pairs.blocks.base import Block, Columns, NodeColumns, on_log_scale
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
@@ -71,10 +72,7 @@ class Weights(Strengths):
 
 
 class Times(Strengths):
-    """A link's age is the share of all links that came after it, so the unit of time does not matter.
-
-    With repeats, only a link's first occurrence counts here.
-    """
+    """A link's age is that of its first occurrence, as a share of the graph's history."""
 
     name = "times"
 
@@ -83,7 +81,8 @@ class Times(Strengths):
         return kind.timed
 
     def __init__(self, graph: PreparedGraph) -> None:
-        self._age = recency.ages(graph.links.replace(count=None))
+        firsts = np.flatnonzero(np.diff(occurrences(graph.links).link, prepend=-1))
+        self._age = recency.ages(graph.links)[firsts]
         super().__init__(graph, {f"recency ({share:.0%})": np.exp(-self._age / share) for share in RECENT_SHARES})
 
     def of_nodes(self) -> NodeColumns:
