@@ -73,6 +73,14 @@ def test_find(run):
     assert np.array_equal(run("find", matrix, PAIRS), places[tuple(PAIRS.T)])
 
 
+def test_find_in_runs_of_any_length(run):
+    """A hub's row is searched for one pair and spread for many, and its marks must not show in the next row."""
+    matrix = links_of(nx.star_graph(40)).matrix
+    places = with_values(matrix, np.arange(1, matrix.nnz + 1)) - 1
+    pairs = np.array([(0, 7), (1, 0), (0, 0), (0, 3), (0, 40), (0, 9), (2, 3), (2, 0), (0, 0), (1, 9)])
+    assert np.array_equal(run("find", matrix, pairs), places[tuple(pairs.T)])
+
+
 @pytest.mark.parametrize("densities", [(0.1, 0.6), (0.6, 0.1), (0.3, None)], ids=["short", "long", "same"])
 def test_intersect(run, densities):
     left = unsorted_rows(0, densities[0])

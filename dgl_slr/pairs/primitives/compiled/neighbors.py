@@ -49,8 +49,8 @@ def _find(start: Array, column: Array, pairs: Array, mark: Array, out: Array) ->
             for place in range(low, high):
                 mark[column[np.uint64(place)]] = place + 1
             for pair in range(first, stop):
-                place = np.int64(mark[np.uint64(pairs[pair, 1])]) - 1
-                out[pair] = place if (low <= place) & (place < high) else -1
+                marked = np.int64(mark[np.uint64(pairs[pair, 1])]) - 1
+                out[pair] = marked if (low <= marked) & (marked < high) else -1
         first = stop
 
 
