@@ -29,7 +29,6 @@ def predict(
 
     --source, --target, --header, --sep and --sheet describe that file.
     """
-    import numpy as np
     import pandas as pd
 
     from dgl_slr.cli import files, models
@@ -49,8 +48,7 @@ def predict(
         num_unknown += len(block.ids) - len(block.numbers)
         results = {"score": predictor._score_together(data, block.numbers)}
         if wants_probability:
-            probabilities = predictor.probabilities(results["score"], base_rate)
-            results["probability"] = np.where(data.links.could_link(block.numbers), probabilities, 0.0)
+            results["probability"] = predictor._probabilities_of(data, block.numbers, results["score"], base_rate)
         return block.table(results | network.name_columns(block.numbers))
 
     tables: Any = map(scored, read_pairs(pairs, network, layout, relation=relation, keep_unknown=keep_unknown))

@@ -47,7 +47,7 @@ def recommend(
         nodes, k, relation=relation, direction=direction, among=among or None, exhaustive=exhaustive or None, **against
     )
     if probability or base_rate:
-        probabilities = model.probabilities(table["score"].to_numpy(), base_rate)
+        probabilities = model.probabilities(table["score"].to_numpy(), base_rate, relation=table.get("relation"))
         table.insert(table.columns.get_loc("score") + 1, "probability", probabilities)
         models.say_base_rate(model, base_rate)
     files.write_table([table], output)

@@ -18,7 +18,7 @@ import pandas as pd
 import torch
 
 from dgl_slr._device import choose_device
-from dgl_slr._errors import InputError, one_of, positive_number, whole_number
+from dgl_slr._errors import InputError, one_of, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr.encodings.features import FeatureMap
 from dgl_slr.evaluation.splits import Holdout
@@ -485,18 +485,11 @@ class Predictor(ABC):
         >>> bool(near > 0.5 > far)
         True
         """
-        return self._scores_and_probabilities(pairs, base_rate, relation=relation, graph=graph, features=features)[1]
-
-    def _scores_and_probabilities(
-        self, pairs: Any, base_rate: float | None, *, relation: Any = None, graph: Any, features: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The results of `predict` and `predict_proba`, from one pass over the pairs."""
         network, data = self._choose(graph, features)
         numbers = triple_ids.link_numbers(network, pairs, relation)
-        scores = self._score_together(data, numbers)
-        return scores, np.where(data.links.could_link(numbers), self.probabilities(scores, base_rate), 0.0)
+        return self._probabilities_of(data, numbers, self._score_together(data, numbers), base_rate)
 
-    def probabilities(self, scores: Any, base_rate: float | None = None) -> np.ndarray:
+    def probabilities(self, scores: Any, base_rate: float | None = None, *, relation: Any = None) -> np.ndarray:
         """Turn scores that are at hand, such as a column of `recommend`, into probabilities.
 
         Parameters
@@ -505,6 +498,8 @@ class Predictor(ABC):
             Scores of this model.
         base_rate : float, optional
             As in `predict_proba`.
+        relation : name or list of names [n], optional
+            In a graph with several relations, that of all scores or of each.
 
         Returns
         -------
@@ -521,11 +516,8 @@ class Predictor(ABC):
         >>> model.probabilities(model.recommend(k=2)["score"]) > 0.5
         array([ True, False])
         """
-        rate = self.base_rate if base_rate is None else positive_number("base_rate", base_rate, below=1)
-        fitted = self._require_fitted()
-        if fitted.calibration is None:
-            fitted.calibration = calibration.calibrate(self)
-        return fitted.calibration(scores, rate)
+        numbers = relations.of_scores(self.network, relation, np.size(scores))
+        return calibration.probabilities(self, scores, base_rate, numbers)
 
     def calibrate(self: P) -> P:
         """Learn the map from scores to probabilities now. `save` then keeps it.
@@ -571,8 +563,8 @@ class Predictor(ABC):
         relation : name or list of names, optional
             In a graph with relations, propose only these. By default all of them compete.
         direction : {"out", "in"}, default "out"
-            Whether `nodes` are the sources of the new links or their targets. A node whose type or side allows only one
-            of the two gets that one.
+            Whether `nodes` are the sources of the new links or their targets. With "out", a node whose type or side
+            can only be a target gets the links to it.
         among : list of ids, optional
             Propose only these as partners. Without `nodes`, both ends come from them.
         graph, features : optional
@@ -810,6 +802,13 @@ class Predictor(ABC):
         if not self.scores_alone:
             return scoring.score_at_once(scorer, data.links, pairs)
         return scoring.score_in_chunks(scorer, data.links, pairs, show=show, shared=shared)
+
+    def _probabilities_of(
+        self, data: Data, pairs: np.ndarray, scores: np.ndarray, base_rate: float | None
+    ) -> np.ndarray:
+        """The probabilities [n] of scored pairs or triples of node numbers. One that cannot be a link gets 0."""
+        numbers = pairs[:, 2] if data.links.kind.relational else None
+        return np.where(data.links.could_link(pairs), calibration.probabilities(self, scores, base_rate, numbers), 0.0)
 
     def _score_together(self, data: Data, pairs: np.ndarray) -> np.ndarray:
         """Like `_score`, for a call that every rank makes. They share the work."""

@@ -4,26 +4,26 @@
 2. The trial scores the hidden links and pairs drawn at random. Those say little about the top of `recommend`, which in
    a large graph is one pair in millions, so it scores shortlists too.
 3. The trial's scores are brought to the scale that the model has on the whole graph.
-4. `curve` fits the chance of a missing link to them.
+4. `curve` fits the chance of a missing link to them, with an offset for each relation.
 """
 
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
 from dgl_slr import _ranks as ranks
-from dgl_slr._errors import InputError, Notice
+from dgl_slr._errors import InputError, Notice, positive_number
 from dgl_slr.evaluation.negatives import non_links_of
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triples import renumbered
 from dgl_slr.predictors import hiding
-from dgl_slr.predictors.curve import Calibration, Observations, fit_curve
+from dgl_slr.predictors.curve import Calibration, Observations, fit_curve, with_relation_offsets
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.hiding import Trial
 from dgl_slr.predictors.scoring import score_in_chunks
@@ -72,6 +72,15 @@ def default_base_rate(links: Links) -> float:
     return min(num_missing / links.num_candidates, _HIGHEST_DEFAULT_RATE)
 
 
+def probabilities(model: Predictor, scores: Any, base_rate: float | None, relations: np.ndarray | None) -> np.ndarray:
+    """The probability of each score, given the numbers of any relations. The first call learns the curve."""
+    rate = model.base_rate if base_rate is None else positive_number("base_rate", base_rate, below=1)
+    fitted = model._require_fitted()
+    if fitted.calibration is None:
+        fitted.calibration = calibrate(model)
+    return fitted.calibration(scores, rate, relations)
+
+
 def calibrate(model: Predictor) -> Calibration:
     """Learn the curve of a fitted model."""
     model._require_scores_alone("a probability")
@@ -85,8 +94,12 @@ def calibrate(model: Predictor) -> Calibration:
         seen = Observations.joined([_run_trial(model, trial, budget_divisor, rng) for trial in trials])
     # Links that are missing at random are among a trial's other pairs, and score as its hidden links do. In a timed
     # graph the question is only which pairs link next, and the trial knows all of those. So it is with repeats.
-    is_by_time = hiding.latest_links(fitted.data.links) is not None
-    curve = fit_curve(seen, missing_share=0 if is_by_time or fitted.data.links.kind.repeating else model.base_rate)
+    links = fitted.data.links
+    is_by_time = hiding.latest_links(links) is not None
+    missing_share = 0 if is_by_time or links.kind.repeating else model.base_rate
+    curve = fit_curve(seen, missing_share)
+    if links.kind.relational:
+        curve = with_relation_offsets(curve, seen, missing_share, links.num_relations)
     return ranks.gather(curve)[0]  # A GPU does not repeat itself, so all ranks take the curve of the first.
 
 
@@ -132,6 +145,7 @@ def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.rand
         is_hidden=is_hidden,
         sample_log_odds=np.repeat([sampled_log_odds, sampled_log_odds, listed_log_odds], sizes),
         share=np.repeat([hidden_share / len(hidden), (1 - hidden_share) / len(drawn), 1 / links.num_candidates], sizes),
+        relation=pairs[:, 2] if links.kind.relational else np.zeros(len(pairs), np.int64),
     )
     is_listed = np.repeat([False, False, True], sizes)
     return _with_listed_top(sampled=seen.rows(~is_listed), listed=seen.rows(is_listed))

@@ -19,6 +19,7 @@ _KNOT_SPACING = 0.5  # The line may bend this often.
 _LEAST_SLOPE = 0.02  # A higher score always gets a higher probability.
 _USUAL_BEND = 0.25  # The standard deviation of the prior on a change of slope.
 _USUAL_SLOPE = 4.0  # That of the prior on a slope. It stops a run of only links short of certainty.
+_USUAL_OFFSET = 1.0  # That of the prior on a relation's offset, in log-odds.
 
 
 class Observations(NamedTuple):
@@ -33,12 +34,15 @@ class Observations(NamedTuple):
         The log-odds of `is_hidden` that the way of sampling would give if scores said nothing.
     share : ndarray
         The share of all unlinked pairs that the row stands for.
+    relation : ndarray of int
+        The row's relation, or 0 in a graph without relations.
     """
 
     scores: np.ndarray
     is_hidden: np.ndarray
     sample_log_odds: np.ndarray
     share: np.ndarray
+    relation: np.ndarray
 
     @classmethod
     def joined(cls, parts: list[Observations]) -> Observations:
@@ -57,6 +61,8 @@ class Calibration(NamedTuple):
     ----------
     scores, log_ratios : ndarray [points]
         Points of the curve, in ascending order. Straight lines join them.
+    relation_offsets : ndarray [relations]
+        What each relation adds to the curve. It is empty in a graph without relations.
 
     Examples
     --------
@@ -67,8 +73,9 @@ class Calibration(NamedTuple):
 
     scores: np.ndarray
     log_ratios: np.ndarray
+    relation_offsets: np.ndarray = np.empty(0)
 
-    def __call__(self, scores: np.ndarray, base_rate: float) -> np.ndarray:
+    def __call__(self, scores: np.ndarray, base_rate: float, relations: np.ndarray | None = None) -> np.ndarray:
         """The probability of each score, if a share `base_rate` of all pairs are missing links."""
         scores = np.asarray(scores, np.float64)
         log_ratios = np.interp(scores, self.scores, self.log_ratios)
@@ -76,6 +83,8 @@ class Calibration(NamedTuple):
         if span > 0:
             # A large graph has better pairs than any that were sampled. They rise slowly, and keep their order.
             log_ratios = log_ratios + np.log1p(np.maximum(scores - self.scores[-1], 0) / span)
+        if relations is not None:
+            log_ratios = log_ratios + self.relation_offsets[relations]
         return expit(log_ratios + logit(base_rate))
 
 
@@ -117,6 +126,40 @@ def fit_curve(seen: Observations, missing_share: float) -> Calibration:
     return Calibration(bin_scores, ramps @ coefficients)
 
 
+def with_relation_offsets(
+    curve: Calibration, seen: Observations, missing_share: float, num_relations: int
+) -> Calibration:
+    """Shift the curve for each relation. One with few hidden links keeps close to the curve of all."""
+    from scipy.optimize import minimize  # It is slow to import.
+
+    shared_log_ratios = np.interp(seen.scores, curve.scores, curve.log_ratios)
+
+    def loss_and_gradient(offsets: np.ndarray) -> tuple[float, np.ndarray]:
+        log_ratios = shared_log_ratios + offsets[seen.relation]
+        loss, errors = _misfit(log_ratios, seen.sample_log_odds, seen.is_hidden, 1, missing_share)
+        pull = offsets / _USUAL_OFFSET**2
+        return loss + offsets @ pull / 2, np.bincount(seen.relation, errors, num_relations) + pull
+
+    offsets = minimize(loss_and_gradient, np.zeros(num_relations), jac=True, method="L-BFGS-B", tol=1e-6).x
+    return curve._replace(relation_offsets=offsets)
+
+
+def _misfit(
+    log_ratios: np.ndarray,
+    sample_log_odds: np.ndarray,
+    num_hidden: np.ndarray,
+    num_rows: np.ndarray | int,
+    missing_share: float,
+) -> tuple[float, np.ndarray]:
+    """The negative log-likelihood of the counts of hidden links, and its gradient by each of the log ratios."""
+    prior_log_odds = logit(missing_share)
+    # The other pairs are a mix of true non-links and missing links, which caps the ratio that can be seen.
+    log_mix = np.log1p(-missing_share) + np.logaddexp(0, log_ratios + prior_log_odds)
+    log_odds = sample_log_odds + log_ratios - log_mix
+    loss = (num_rows * np.logaddexp(0, log_odds) - num_hidden * log_odds).sum()
+    return loss, (num_rows * expit(log_odds) - num_hidden) * expit(-log_ratios - prior_log_odds)
+
+
 def _log_odds_of_positions(shares: np.ndarray) -> np.ndarray:
     """For ascending scores with these shares of the pairs, log(share below / share above). Ties count half."""
     below = shares.cumsum() - shares / 2
@@ -143,19 +186,13 @@ def _most_likely_line(
     """The level and slopes under which these counts of hidden links are likeliest."""
     from scipy.optimize import minimize  # It is slow to import.
 
-    prior_log_odds = logit(missing_share)
     num_pieces = ramps.shape[1] - 1
     slopes = np.eye(1 + num_pieces)[1:]
     bends = np.diff(slopes, axis=0)
     precision = slopes.T @ slopes / _USUAL_SLOPE**2 + bends.T @ bends / _USUAL_BEND**2
 
     def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        log_ratios = ramps @ coefficients
-        # The other pairs are a mix of true non-links and missing links, which caps the ratio that can be seen.
-        log_mix = np.log1p(-missing_share) + np.logaddexp(0, log_ratios + prior_log_odds)
-        log_odds = sample_log_odds + log_ratios - log_mix
-        loss = num_rows @ np.logaddexp(0, log_odds) - num_hidden @ log_odds
-        errors = (num_rows * expit(log_odds) - num_hidden) * expit(-log_ratios - prior_log_odds)
+        loss, errors = _misfit(ramps @ coefficients, sample_log_odds, num_hidden, num_rows, missing_share)
         pull = precision @ coefficients
         return loss + coefficients @ pull / 2, errors @ ramps + pull
 

@@ -73,6 +73,20 @@ class IgnoringRelations:
         return scoring.score_in_chunks(self.score, self.merged, pairs, show=False, shared=False)
 
 
+def of_scores(network: Network, relation: Any, num_scores: int) -> np.ndarray | None:
+    """The numbers of the relations that a caller gives with some scores, or None in a graph without relations."""
+    if relation is not None:
+        numbers = relation_numbers(network, relation)
+        if len(numbers) not in (1, num_scores):
+            raise InputError(f"got {len(numbers):,} relations for {num_scores:,} scores; give one, or one for each")
+        return numbers
+    if not network.links.kind.relational:
+        return None
+    if network.links.num_relations > 1:
+        raise InputError('a probability depends on the relation; pass it too, as in relation=table["relation"]')
+    return np.zeros(1, np.int64)
+
+
 def score_every_relation(model: Predictor, data: Data, pairs: np.ndarray) -> np.ndarray:
     """The scores [n, relations] of pairs [n, 2]. A method that cannot read relations only knows how common each is."""
     links = data.links

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr import _ranks as ranks
+from dgl_slr._errors import InputError
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.graph.links import Links
@@ -109,8 +110,11 @@ class TripleRanking:
     def for_nodes(self, nodes: np.ndarray, k: int, own_end: int) -> Scored:
         """The k best triples that have each of `nodes` at `own_end`, node after node.
 
-        A node whose type or side rules that end out for all the relations stands at the other end.
+        A node whose type or side lets it be the source of none of the relations stands as their target.
         """
+        if len(nodes) and not any(len(self._relations_at(node, self._end_for(node, own_end))) for node in nodes):
+            role = "target" if own_end else "source or the target"
+            raise InputError(f"by its type or side, none of the nodes can be the {role} of such a link")
         results = []
         for block in self._own_blocks(np.full(len(nodes), self._most_of_one_node())):
             candidates = [self._triples_of(node, self._end_for(node, own_end)) for node in nodes[block]]
@@ -153,7 +157,7 @@ class TripleRanking:
         return self.relations if links.side is None or links.side[node] == end else self.relations[:0]
 
     def _end_for(self, node: int, own_end: int) -> int:
-        return own_end if len(self._relations_at(node, own_end)) else 1 - own_end
+        return own_end if len(self._relations_at(node, own_end)) else 1
 
     def _triples_of(self, node: int, own_end: int) -> np.ndarray:
         """Every triple with `node` at `own_end` and an allowed node at the other, whether it is new or not."""

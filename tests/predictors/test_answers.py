@@ -21,7 +21,9 @@ from dgl_slr.predictors.curve import Observations, fit_curve
 def curve_of(hidden, others, missing_share=0):
     sizes = [len(hidden), len(others)]
     log_odds, shares = np.full(sum(sizes), np.log(sizes[0] / sizes[1])), np.full(sum(sizes), 1 / sum(sizes))
-    seen = Observations(np.concatenate([hidden, others]), np.repeat([True, False], sizes), log_odds, shares)
+    seen = Observations(
+        np.concatenate([hidden, others]), np.repeat([True, False], sizes), log_odds, shares, np.zeros(sum(sizes), int)
+    )
     return fit_curve(seen, missing_share)
 
 

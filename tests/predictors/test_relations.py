@@ -143,6 +143,8 @@ def test_a_node_type_settles_the_direction_and_a_relation_the_type():
     model = Digits().fit(dgl.heterograph(SHOP))
     assert rows_of(model.recommend(("item", 0), relation="buys")) == ["2 buys 0", "1 buys 0"]
     assert rows_of(model.recommend(0, relation="buys", direction="in", among=[1])) == ["1 buys 0"]
+    with pytest.raises(slr.InputError, match="none of the nodes can be the target"):
+        model.recommend(("user", 0), relation="buys", direction="in")
     assert rows_of(model.recommend(0, relation="buys")) == ["0 buys 1"]
     with pytest.raises(slr.InputError, match=r"unknown node \('user', 9\)"):
         model.recommend(("user", 9))

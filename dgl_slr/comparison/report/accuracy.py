@@ -208,7 +208,8 @@ def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFram
     from dgl_slr.plot import curves  # Slow to import.
 
     try:
-        claimed = model.probabilities(listed["score"], base_rate=min(_hidden_share(split), _HIGHEST_BASE_RATE))
+        base_rate = min(_hidden_share(split), _HIGHEST_BASE_RATE)
+        claimed = model.probabilities(listed["score"], base_rate, relation=listed.get("relation"))
     except InputError:  # The graph is too small to calibrate on.
         return []
     is_hidden = listed["is_hidden"].to_numpy()

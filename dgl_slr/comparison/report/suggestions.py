@@ -29,7 +29,7 @@ def suggestions_section(network: Network, tested: Predictor, label: str, feature
     can_be_known = kind.directed or kind.repeating or kind.relational
     num_searched = min(network.num_links, _MOST_SEARCHED) if can_be_known else 0
     listed = model.recommend(k=_NUM_SUGGESTIONS + num_searched)
-    listed["probability"] = model.probabilities(listed["score"])
+    listed["probability"] = model.probabilities(listed["score"], relation=listed.get("relation"))
     listed["note"] = notes_on(network, link_numbers(network, listed))
     top = listed.head(_NUM_SUGGESTIONS)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -57,24 +57,16 @@ class FusedReadout:
         arcs = states.arcs
         hidden = states.hidden
         self._links = arcs.links
-        self._rows = rows = row_arrays(arcs.rows)
+        self._rows = row_arrays(arcs.rows)
         self._gates = [as_arrays(*hidden.gates), as_arrays(*hidden.gates_from_target)]
         (self._node_gates,) = as_arrays(hidden.node_gates)
-        class_label, fan_start, fan_label, fan_size = as_arrays(arcs.class_label, *arcs.fans)
-        self._graph = _Graph(
-            rows.start,
-            rows.arrival,
-            rows.arc_class,
-            class_label,
-            fan_start,
-            fan_label,
-            fan_size,
-            int(arcs.has_direction),
-        )
+        start, _, arrival, arc_class, _ = self._rows
+        arrays: list[Any] = [start, arrival, arc_class, *as_arrays(arcs.class_label, *arcs.fans)]
+        self._graph = _Graph._make([*arrays, int(arcs.has_direction)])
         self._head = _Head(
             *as_arrays(
                 states.of_ends,
-                torch.stack([layer.weight.T for layer in readout.paths]),
+                torch.stack([layer.get_parameter("weight").T for layer in readout.paths]),
                 hidden.gates[0][0],
                 readout.shifts,
                 readout.weights + readout.shared_weights,
