@@ -100,7 +100,8 @@ def draw_lists(
     owner = np.concatenate([owner[is_chosen], of_lists["index"]])
     order = np.argsort(owner, kind="stable")
     pairs = np.concatenate([positives, of_lists[["node", "other"]]])[order]
-    is_shortlisted = np.isin(*(pair_keys(part, visible.num_nodes, directed=True) for part in (pairs, shortlisted)))
+    keys = pair_keys(pairs, visible.num_nodes, directed=True)
+    is_shortlisted = np.isin(keys, pair_keys(shortlisted, visible.num_nodes, directed=True))
     offsets = np.log(_SHORTLISTED_SHARE * is_shortlisted + _DRAWS * chance[pairs[:, 1]])
     return Lists(pairs, owner[order], order < len(positives), offsets, list_keys[owner[order]] % 2 == 1)
 

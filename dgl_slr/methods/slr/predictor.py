@@ -30,6 +30,7 @@ from dgl_slr.nn.relations.net import RelationNet
 from dgl_slr.nn.slr.net import SLRNet
 from dgl_slr.nn.slr.weights import SHIPPED, Weights, read_weights
 from dgl_slr.pairs.blocks import blocks_for
+from dgl_slr.pairs.blocks.profiles import nodes_with_a_row
 from dgl_slr.pairs.encoder import InputNames
 from dgl_slr.pairs.settings import EncodingSettings
 from dgl_slr.predictors import storage
@@ -158,7 +159,7 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
         schedule = Schedule.for_graph(links, has_new_inputs)
         rng = np.random.default_rng(self.seed)
         features = self._features(data)
-        has_row = None if features is None else features.any(axis=1)
+        has_row = None if features is None else nodes_with_a_row(features)
         views = views or schedule.views
         plans = plan_views(links, views, schedule.targets, val.pos if val else None, rng, has_row)
         plans = with_node_views(links, plans, views, schedule.lists, has_row, rng)

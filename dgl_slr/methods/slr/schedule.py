@@ -24,6 +24,7 @@ _PEAK_RATE_IF_TIMED = 0.003
 # most questions are about one node.
 _LIST_WEIGHT = 0.1
 _LIST_WEIGHT_IF_BIPARTITE = 0.5
+_LIST_WEIGHT_IF_TIMED = 0.015  # Without sides, what suits a node that has left works against the next period.
 _PULL_LINKS = 3000  # The fewer links a graph has, the less it is trusted against the starting weights.
 _PULL_RANGE = (0.1, 2)
 
@@ -66,12 +67,17 @@ class Schedule(NamedTuple):
             steps_per_root = _STEPS_PER_ROOT_IF_TIMED
         elif has_new_inputs:
             steps_per_root = _STEPS_PER_ROOT_FOR_NEW_INPUTS
+        list_weight = _LIST_WEIGHT
+        if links.side is not None:
+            list_weight = _LIST_WEIGHT_IF_BIPARTITE
+        elif links.time is not None:
+            list_weight = _LIST_WEIGHT_IF_TIMED
         return cls(
             views=int(np.clip(_ENCODED_LINKS // num_links, *_VIEWS_RANGE)),
             targets=_TARGETS,
             lists=_LISTS,
             steps=min(math.ceil(steps_per_root * num_links**0.5), _MOST_STEPS),
             peak_rate=_PEAK_RATE if links.time is None else _PEAK_RATE_IF_TIMED,
-            list_weight=_LIST_WEIGHT if links.side is None else _LIST_WEIGHT_IF_BIPARTITE,
+            list_weight=list_weight,
             pull=float(np.clip(_PULL_LINKS / num_links, *_PULL_RANGE)),
         )

@@ -21,6 +21,7 @@ from dgl_slr.graph.paths import cut_into_chunks, group_pairs
 from dgl_slr.pairs.blocks import paths
 from dgl_slr.pairs.blocks.bands import Bands
 from dgl_slr.pairs.blocks.base import from_log_scale
+from dgl_slr.pairs.blocks.profiles import nodes_with_a_row
 from dgl_slr.pairs.encoder import PairEncoder, PairInputs, input_names
 
 _LEAST_DRAWS = 200  # With fewer hidden links than this, negatives are drawn as if there were so many.
@@ -89,7 +90,7 @@ def encode_targets(
         # Nodes without links have not appeared yet. One with features may be about to, and would join an old node.
         has_link = links.degree[negatives] > 0
         features = encoder.graph.features
-        is_known = has_link if features is None else has_link | features.any(axis=1)[negatives]
+        is_known = has_link if features is None else has_link | nodes_with_a_row(features)[negatives]
         keep &= is_known.all(axis=1) & has_link.any(axis=1)
     bands = encoder.blocks.get(Bands.name)
     if isinstance(bands, Bands) and len(bands.likely):

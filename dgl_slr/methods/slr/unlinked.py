@@ -36,4 +36,5 @@ def with_prior_of_unlinked(scorer: Scorer, data: Data) -> Scorer:
     assert isinstance(scorer, (DeviceScorer, LeanScorer))
     expected_links = HIDDEN_SHARE * int((data.links.degree == 1).sum()) + 1
     discount = math.log1p(data.num_unlinked / expected_links)
-    return replace(scorer, score=_Discounted(scorer.score, data.links.num_nodes - data.num_unlinked, discount))
+    discounted: Any = _Discounted(scorer.score, data.links.num_nodes - data.num_unlinked, discount)
+    return replace(scorer, score=discounted)

@@ -18,6 +18,11 @@ _RIDGE = 1  # In units of the mean eigenvalue of the rows' Gram matrix.
 _MOST_COLUMNS = 128  # The leading columns matter most, and each one costs memory for every node.
 
 
+def nodes_with_a_row(features: np.ndarray) -> np.ndarray:
+    """A mask [nodes] of the nodes that have features. Any other node's row of `features` [nodes, d] is all zeros."""
+    return np.asarray(features.any(axis=1))
+
+
 class Profiles(Block):
     """Each node has three *profiles*, which are compared with the other end's row of features.
 
@@ -37,7 +42,7 @@ class Profiles(Block):
     def __init__(self, graph: PreparedGraph) -> None:
         super().__init__(graph)
         links = graph.undirected
-        self._has_row = np.asarray(graph.features).any(axis=1)
+        self._has_row = nodes_with_a_row(np.asarray(graph.features))
         features = np.asarray(graph.features, np.float32)[:, :_MOST_COLUMNS]
         self._expected_degree = np.zeros(links.num_nodes)
         table = np.zeros((1 + len(self._NAMES), *features.shape), np.float32)
