@@ -4,6 +4,7 @@ import dgl_slr as slr
 from dgl_slr.cli.options import Count, Seed
 
 _NUM_SPLITS = 5  # One split of so small a graph says little.
+_NUM_ROUTES = 2
 
 
 def demo(k: Count = 10, seed: Seed = 0) -> None:
@@ -28,6 +29,10 @@ def demo(k: Count = 10, seed: Seed = 0) -> None:
     print(means.round(3).to_string(index=False))
 
     print("\nThe likeliest new links, fitted on the whole graph:\n", flush=True)
-    suggestions = slr.SLR(seed=seed).fit(network).recommend(k=k)
+    model = slr.SLR(seed=seed).fit(network)
+    suggestions = model.recommend(k=k)
     print(suggestions.to_string(index=False, float_format="{:.2f}".format))
+
+    print("\nWhy the first of them:\n")
+    print(model.explain(suggestions["source"][0], suggestions["target"][0], k=_NUM_ROUTES))
     print("\nFor a graph of your own: dgl-slr recommend edges.csv -k 20")

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import karate, links_of
+from pretended_device import pretended_device
 
 import dgl_slr as slr
 
@@ -151,3 +152,17 @@ def test_estimated_effects_are_near_the_exact_ones(properties):
 def test_exact_must_be_a_truth_value():
     with pytest.raises(slr.InputError, match="exact must be True, False or None, got 'no'"):
         slr.make_predictor("katz").fit(karate()).explain(0, 33, exact="no")
+
+
+@pytest.mark.parametrize("options", [{"bipartite": True}, {"directed": True}], ids=["bipartite", "directed"])
+def test_a_device_estimates_as_the_cpu_does_with_every_block(options, monkeypatch, tmp_path):
+    log = nx.to_pandas_edgelist(karate()).assign(weight=np.arange(1, 79), time=np.arange(78))
+    network = slr.as_network(pd.concat([log, log[:20]]), weight=True, time=True, repeats=True, **options)
+    features = np.random.default_rng(0).normal(size=(network.num_nodes, 3))
+    slr.SLR(steps=2, views=1, device="cpu").fit(network, features).save(tmp_path / "m.slr")
+    # The pair is a link, and one of its ends has only one other.
+    expected = slr.load(tmp_path / "m.slr").explain(0, 12, k=1, exact=False).evidence
+    with pretended_device(monkeypatch):
+        found = slr.load(tmp_path / "m.slr").explain(0, 12, k=1, exact=False).evidence
+    assert np.isfinite(expected["effect"]).all()
+    assert np.allclose(found["reason_effect"], expected["reason_effect"], atol=0.05)

@@ -69,12 +69,19 @@ def _rayleigh_inverses(links: Links, rows: np.ndarray, added_degree: float) -> n
 
 
 def factors(block: Factors, thinned: Thinned) -> Changed:
-    """Fold each end into the held factors, as a new node with the links that it has left."""
+    """Fold each end into the held factors, as a new node with the links that it has left.
+
+    The factors would in truth turn with the end, as far as they are made of its own row. That share stays as it is.
+    """
     degree = thinned.whole.degree
-    added_degree = _ADDED_MEAN_DEGREES * degree.mean()
-    sums = torch.stack([(1 / (degree[nodes] + added_degree)) @ block._vectors[nodes] for nodes in thinned.neighbors])
+    share = 1 / (degree + _ADDED_MEAN_DEGREES * degree.mean())
     values = block._weights[0]  # The singular values.
-    folded = with_tables(block, _vectors=sums / values.clamp(min=_LEAST_VALUE * float(values.max())))
+    sums = torch.stack([share[nodes] @ block._vectors[nodes] for nodes in thinned.neighbors])
+    as_new_nodes = sums / values.clamp(min=_LEAST_VALUE * float(values.max()))
+    ends = thinned.pair.ends[0]
+    held = block._vectors[ends]
+    leverage = (share[ends] * held.square().sum(dim=1)).clamp(max=1)
+    folded = with_tables(block, _vectors=as_new_nodes.lerp(held, leverage[:, None]))
     lengths = folded._products(thinned.graph.tensor(np.array([[0, 0], [1, 1]]))).sqrt() + 1e-3
     return Changed(thinned.columns_alone(folded, _lengths=lengths), {})
 
