@@ -42,6 +42,7 @@ _MAX_LINKS_FOR_WIDE_BANDS = 49
 # In a graph with more links, a suggestion is shown only with a few of its paths of each length.
 _MAX_LINKS_SHOWN_WHOLE = 500
 _PATHS_OF_EACH_LENGTH = 4
+_ARROWHEAD: dict[str, Any] = {"arrowstyle": "-|>", "linewidth": 0, "mutation_scale": 16, "shrinkB": 4}
 
 
 def line_graph(graph: Any) -> Picture:
@@ -201,9 +202,8 @@ def suggestions(graph: Any, table: pd.DataFrame) -> Picture:
     draw_nodes(axes, positions[~is_suggested], color=FAINT_COLOR)
     draw_nodes(axes, positions[is_suggested], color=NODE_COLOR)
     if network.links.directed:
-        head = {"arrowstyle": "-|>", "color": SUGGESTION_COLOR, "linewidth": 0, "mutation_scale": 16, "shrinkB": 4}
         for source, target in positions[suggested_ends]:
-            axes.add_patch(FancyArrowPatch(source, target, zorder=3, **head))
+            axes.add_patch(FancyArrowPatch(source, target, color=SUGGESTION_COLOR, zorder=3, **_ARROWHEAD))
     axes.set_title(counted(len(pairs), "suggested link"))
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=8)
     if is_suggested.sum() <= MAX_NAMES:

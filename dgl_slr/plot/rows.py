@@ -210,7 +210,8 @@ class _Sheet:
         return [_width(shortened(name, _MAX_NAME_LENGTH)) / HINTING + 2 * _NAME_PADDING for name in route.names]
 
     def _text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self._axes.text(x, y, literal(text), **({"ha": "center", "va": "center", "size": _TEXT_SIZE} | style))
+        style = {"ha": "center", "va": "center", "size": _TEXT_SIZE, **style}
+        self._axes.text(x, y, literal(text), **style)
 
 
 def _width(text: str, bold: bool = False) -> float:

@@ -104,7 +104,8 @@ class Explanation:
         rows = [
             (reason.text, reason.effect, route.text, route.effect) for reason in self.reasons for route in reason.routes
         ]
-        return pd.DataFrame(rows, columns=["reason", "reason_effect", "route", "effect"])
+        types = {"reason": object, "reason_effect": float, "route": object, "effect": float}
+        return pd.DataFrame(rows, columns=list(types)).astype(types)
 
     @property
     def headline(self) -> str:

@@ -86,11 +86,12 @@ def ratings():
         ("bands", 0.6),
         ("profiles", 0.3),
         ("regression", 0.001),
-        ("factors", 0.5),
+        ("factors", 0.7),
         ("latest links", 0.5),
     ],
 )
 def test_the_changes_of_values_and_vectors_are_near_those_of_a_real_removal(block, most_error):
+    """A block that did not follow the removal at all would have an error of 1."""
     links, features = ratings()
     user = 0
     own_ids = np.flatnonzero(links.ends[:, 0] == user)

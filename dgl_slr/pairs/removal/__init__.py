@@ -61,7 +61,7 @@ class Removals:
         self._rebuilt = [type(block) for name, block in encoder.blocks.items() if name in _REBUILT_NEARBY]
         if self._rebuilt:
             links = encoder.links
-            common_neighbors = np.intersect1d(*(neighbors_of(links, end) for end in ends))
+            common_neighbors = np.intersect1d(neighbors_of(links, ends[0]), neighbors_of(links, ends[1]))
             self._local = LocalGraph(links, np.concatenate([ends, common_neighbors]))
 
     def without(self, ids: np.ndarray) -> Remainder:
