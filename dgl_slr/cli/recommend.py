@@ -15,7 +15,9 @@ def recommend(
     reading: options.Reading,
     model_options: options.ModelOptions,
     k: Annotated[int, typer.Option("-k", min=1, help="How many links, overall or for each node.")] = 10,
-    node: Annotated[list[str] | None, typer.Option(help="List partners for this node. Can be repeated.")] = None,
+    node: Annotated[
+        list[str] | None, typer.Option(help="List partners for this node, or with a type user:7. Can be repeated.")
+    ] = None,
     each: Annotated[bool, typer.Option("--each", help="List partners for every node.")] = False,
     as_relation: options.AsRelation = None,
     incoming: Annotated[bool, typer.Option("--incoming", help="List links to the nodes, not from them.")] = False,

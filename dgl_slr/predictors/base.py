@@ -306,7 +306,8 @@ class Predictor(ABC):
         Parameters
         ----------
         new_links : Network, DataFrame, list of pairs, path or any other graph, optional
-            Only the links to add. They are read as those of the fit were, from the same columns.
+            Only the links to add. They are read as those of the fit were, from the same columns. Rows
+            (source, target, relation) and the tables of `recommend` work too.
         features : optional
             A table with the rows that are new or have changed, or else a matrix [nodes, d] for the old nodes and then
             the new ones.
@@ -446,8 +447,8 @@ class Predictor(ABC):
         network, data = self._choose(graph, features)
         triple_ids.require_relations(network, "classify")
         index = pairs.index if isinstance(pairs, pd.DataFrame) else None
-        pairs, _ = triple_ids.split_off_relations(network, pairs)
-        probabilities = unlinked.apart(partial(relations.classify, self), data, network.pair_numbers(pairs))
+        numbers = triple_ids.pair_numbers(network, pairs)
+        probabilities = unlinked.apart(partial(relations.classify, self), data, numbers)
         return pd.DataFrame(probabilities, index=index, columns=network.relations)
 
     def predict_proba(
