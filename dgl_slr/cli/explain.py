@@ -16,7 +16,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @options.with_model_options
 def explain(
     edges: options.GraphOrModel,
-    first: Annotated[str, typer.Argument(help="One end of the pair.")],
+    first: Annotated[str, typer.Argument(help="One end of the pair. A node with a type is written as user:7.")],
     second: Annotated[str, typer.Argument(help="The other end.")],
     reading: options.Reading,
     model_options: options.ModelOptions,

@@ -95,8 +95,7 @@ def load_or_fit(
     if table is not None and model.uses_features:
         ids = [node_id for node_id in ids if node_id not in table.index.astype(str)]
     scored_network = other_network or network
-    # An id that the first side lacks is looked for on the second.
-    scored_network.node_numbers(ids, side=scored_network.find_nodes(ids) < 0)
+    scored_network.node_numbers([node_id for node_id in ids if not scored_network.has_id(node_id)])
     if relation is not None:
         relation_numbers(network, relation)
     fit(model, network, table, reading)

@@ -204,8 +204,16 @@ class Network(Nodes):
 
     @cached_property
     def relation_by_text(self) -> dict[str, int]:
-        """The number of each relation, by the text of its name."""
-        return {str(name): number for number, name in enumerate(self.relations)}
+        """The number of each relation, by the text of its name. One of a heterograph also goes by "user:buys:item"."""
+        by_name = {str(name): number for number, name in enumerate(self.relations)}
+        if not self.node_types:
+            return by_name
+        by_edge_type = {}
+        for name, number in by_name.items():
+            end_types = self.links.relation_types[number] if self.links.relation_types is not None else (0, 0)
+            source_type, target_type = (self.node_types[end_type] for end_type in end_types)
+            by_edge_type[f"{source_type}:{name}:{target_type}"] = number
+        return by_edge_type | by_name
 
     def find_network(self, other: Network, *, same_part: bool = False) -> np.ndarray:
         """Look up the nodes of another network in this one.

@@ -226,6 +226,7 @@ class Nodes:
         ----------
         ids : iterable [n]
             Ids or labels. A side also goes by its node type or its column, as in ("user", 7) and ("userId", 7).
+            The text "user:7" means ("user", 7), unless a node has that very id.
         side : int or array [n], optional
             Where to look for a plain id if the two sides reuse ids: 0, the default, for the sources and 1 for the
             targets. Give one value for all ids, or one for each. In a graph with several node types it is the number
@@ -265,6 +266,58 @@ class Nodes:
                 numbers[asked] = one_side.numbers[positions]
         else:
             numbers[missing] = self._find_by_text(index[missing])
+        if self._part_by_name and index.dtype == object:
+            missing = np.flatnonzero(numbers < 0)
+            numbers[missing] = self._find_typed_texts(index[missing])
+        return numbers
+
+    @cached_property
+    def _part_by_name(self) -> dict[str, int]:
+        """The names that can stand before a colon in an id. There are none where a plain id names every node."""
+        if self._side is None:
+            return {name: part for part, name in enumerate(self.node_types)}
+        if not self.reuses_ids and not self.side_names:
+            return {}
+        return {name: part for names in (self.side_names or self.end_columns, SIDES) for part, name in enumerate(names)}
+
+    def split_typed(self, node_id: Any) -> tuple[int, Any]:
+        """Take ("user", 7) or "user:7" apart.
+
+        Parameters
+        ----------
+        node_id : any
+            An id, which need not be in the graph.
+
+        Returns
+        -------
+        part : int
+            The side or type that the id names, or -1 if it names none.
+        id : any
+            What is left of the id.
+
+        Examples
+        --------
+        >>> Nodes(pd.Index([7]), node_types=("user",)).split_typed("user:7")
+        (0, '7')
+        """
+        if isinstance(node_id, tuple) and len(node_id) == 2 and node_id[0] in self._part_by_name:
+            return self._part_by_name[node_id[0]], node_id[1]
+        if isinstance(node_id, str) and ":" in node_id:
+            names = [name for name in self._part_by_name if node_id.startswith(f"{name}:")]
+            if names:
+                name = max(names, key=len)  # The name of a type may hold a colon too.
+                return self._part_by_name[name], node_id[len(name) + 1 :]
+        return -1, node_id
+
+    def _find_typed_texts(self, ids: pd.Index) -> np.ndarray:
+        """The number of the node that each text such as "user:7" names, or -1."""
+        numbers = np.full(len(ids), -1)
+        split = [self.split_typed(node_id) if isinstance(node_id, str) else (-1, node_id) for node_id in ids]
+        parts = np.array([part for part, _ in split], np.int64)
+        for part in np.unique(parts[parts >= 0]):
+            asked = np.flatnonzero(parts == part)
+            one_part = self._parts[part]
+            numbers[asked] = one_part.numbers[one_part.nodes.find_nodes(split[at][1] for at in asked)]
         return numbers
 
     def find_in_part(self, ids: Iterable[Any], part: ArrayLike) -> np.ndarray:
@@ -373,10 +426,13 @@ class Nodes:
         if is_unknown.any():
             unknown = index[is_unknown].unique().tolist()
             node_type = np.broadcast_to(-1 if side is None else side, len(index))[is_unknown][0]
-            if self.has_typed_labels and node_type >= 0 and not isinstance(unknown[0], tuple):
+            if self.has_typed_labels and node_type >= 0 and self._lacks_type(unknown[0]):
                 unknown = [(self.node_types[node_type], unknown[0])]
             raise self._unknown_nodes_error(unknown)
         return numbers
+
+    def _lacks_type(self, node_id: Any) -> bool:
+        return not isinstance(node_id, tuple) and self.split_typed(node_id)[0] < 0
 
     def _unknown_nodes_error(self, unknown: list[Any]) -> InputError:
         named = ", ".join(repr(node_id) for node_id in unknown[:_MAX_NAMED_IDS])
@@ -385,8 +441,9 @@ class Nodes:
         advice = (
             self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them, or update the model"
         )
-        if self.has_typed_labels and not isinstance(unknown[0], tuple):
-            advice = f"Name a node with its type, as in {self.labels[0]!r}"
+        if self.has_typed_labels and self._lacks_type(unknown[0]):
+            node_type, node_id = self.labels[0]
+            advice = f"Name a node with its type, as in {self.labels[0]!r}, or in a command {node_type}:{node_id}"
         return InputError(f"unknown node {named}: not among the graph's {counted(self.num_nodes, 'node')}. {advice}")
 
     def did_you_mean(self, unknown: Any) -> str:

@@ -34,6 +34,8 @@ def require_relations(network: Network, purpose: str) -> None:
 def relation_numbers(network: Network, names: Any) -> np.ndarray:
     """The numbers [n] of a list of relations, or [1] of one. A name also matches by its text, so 1 finds "1".
 
+    In a heterograph, a relation can also be a canonical edge type, such as ("user", "buys", "item").
+
     Examples
     --------
     >>> import dgl_slr as slr
@@ -42,6 +44,7 @@ def relation_numbers(network: Network, names: Any) -> np.ndarray:
     array([1, 1, 0])
     """
     require_relations(network, "relation=")
+    names = _as_name(network, names)
     is_one_name = isinstance(names, (str, bytes)) or not isinstance(names, Iterable) or getattr(names, "ndim", 1) == 0
     if is_one_name and str(names) in network.relation_by_text:  # The usual case is spared the work of pandas.
         return np.array([network.relation_by_text[str(names)]])
@@ -50,6 +53,7 @@ def relation_numbers(network: Network, names: Any) -> np.ndarray:
     except TypeError as error:
         raise InputError(f"a relation must be a single name or number ({error})") from None
     number_by_text = network.relation_by_text
+    distinct = [_as_name(network, name) for name in distinct]
     for name in distinct:
         if str(name) not in number_by_text:
             problem = f"unknown relation {name!r}. The relations are {known_relations(network)}"
@@ -57,6 +61,32 @@ def relation_numbers(network: Network, names: Any) -> np.ndarray:
                 problem += ". That is a node, and a triple is (source, target, relation)"
             raise InputError(problem)
     return np.array([number_by_text[str(name)] for name in distinct], np.int64)[codes]
+
+
+def _as_name(network: Network, relation: Any) -> Any:
+    """The text "user:buys:item" for the edge type ("user", "buys", "item"). Anything else stays as it is."""
+    if not network.node_types or not isinstance(relation, tuple) or len(relation) != 3:
+        return relation
+    if not all(isinstance(part, str) for part in relation):
+        return relation
+    text = ":".join(relation)
+    is_list_of_names = relation[0] in network.relation_by_text and relation[2] in network.relation_by_text
+    return relation if is_list_of_names and text not in network.relation_by_text else text
+
+
+def pair_numbers(network: Network, rows: Any) -> np.ndarray:
+    """The pairs [n, 2] in some pairs or triples, in numbers. Relations only serve to tell the types of plain ids.
+
+    Examples
+    --------
+    >>> import dgl_slr as slr
+    >>> pair_numbers(slr.as_network([("a", "b", "likes"), ("b", "c", "fears")], relation=2), [("a", "c", "likes")])
+    array([[0, 2]])
+    """
+    pairs, relations = split_off_relations(network, rows)
+    if relations is None or not network.has_typed_labels:
+        return network.pair_numbers(pairs)
+    return network.pair_numbers(pairs, relation_numbers(network, relations))
 
 
 def link_numbers(network: Network, pairs: Any, relation: Any = None, *, optional: bool = False) -> np.ndarray:

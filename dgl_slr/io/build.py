@@ -84,6 +84,8 @@ class Edges:
         The edges that the source says were removed again.
     relation_column : int, optional
         Where the table holds the relations, if the format or the table's shape says so.
+    has_known_relations : bool, default False
+        Whether that column names the relations of the graph `like`, wherever that graph had its own.
     is_signed : bool, default False
         Whether that column holds numbers whose signs are the relations.
     declares_relations : bool, default False
@@ -102,6 +104,7 @@ class Edges:
     remarks: list[str] = field(default_factory=list)
     is_removed: np.ndarray | None = None
     relation_column: int | None = None
+    has_known_relations: bool = False
     is_signed: bool = False
     declares_relations: bool = False
     node_types: NodeTypes = field(default_factory=NodeTypes)
@@ -197,7 +200,7 @@ def _note_how_it_was_read(network: Network, edges: Edges, rows: _Rows, used: dic
 
 def _with_declared_defaults(edges: Edges, options: Options) -> Options:
     """A heterograph's relations and their directions are used unless the user says otherwise."""
-    if relations.asks_to_find(edges.table, options.relation):
+    if edges.has_known_relations or relations.asks_to_find(edges.table, options.relation):
         options = options._replace(relation=relations.SIGN if edges.is_signed else True)
     if not edges.declares_relations or options.relation is False:
         return options

@@ -14,7 +14,7 @@ from dgl_slr.graph.network import SIDES, Network
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream
-from dgl_slr.io.columns import position
+from dgl_slr.io.columns import listing, position
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.formats import parquet
 from dgl_slr.io.objects.tables import endpoints
@@ -159,17 +159,19 @@ def _block(
     is_unknown = numbers < 0
     if relations is not None:
         numbers = with_relation(numbers, relations)
-    if not keep_unknown:
-        if is_unknown.any():
-            row, end = np.argwhere(is_unknown)[0]
-            unknown_id = table.iloc[row : row + 1, columns[end]].tolist()[0]
-            hint = network.did_you_mean(unknown_id) or "Add new nodes with `dgl-slr update`, or pass --keep-unknown"
-            raise InputError(f"{row_name(table, row)} has the unknown node {unknown_id!r}. {hint}")
-        return PairBlock(_id_table(network, numbers), numbers, others)
+    if is_unknown.any() and not keep_unknown:
+        row, end = np.argwhere(is_unknown)[0]
+        unknown_id = table.iloc[row : row + 1, columns[end]].tolist()[0]
+        hint = network.did_you_mean(unknown_id) or "Add new nodes with `dgl-slr update`, or pass --keep-unknown"
+        raise InputError(f"{row_name(table, row)} has the unknown node {unknown_id!r}. {hint}")
 
     ids = _id_table(network, np.maximum(numbers, 0))
-    for name, column in zip(SIDES, columns, strict=True):
-        ids[name] = table.iloc[:, column].to_numpy()
+    # Without a relation beside them, only the ids as they were written tell their types.
+    if keep_unknown or (network.has_typed_labels and relations is None):
+        for name, column in zip(SIDES, columns, strict=True):
+            ids[name] = table.iloc[:, column].to_numpy()
+    if not keep_unknown:
+        return PairBlock(ids, numbers, others)
     marks = np.array(["", *SIDES, "both"], object)[is_unknown @ [1, 2]]
     return PairBlock(ids, numbers[~is_unknown.any(axis=1)], others, marks)
 
@@ -218,8 +220,6 @@ def _node_numbers(
     """The pairs [rows, 2] in node numbers, with -1 for an unknown id. Each distinct id is looked up once."""
     codes, ids = endpoints(table, columns)
     parts = np.broadcast_to(network.end_parts(relations), codes.shape)
-    if (parts < 0).any():
-        raise InputError("the graph has several node types, so a pair of ids needs a column of relations that fit them")
     if not network.reuses_ids and not network.has_typed_labels:
         return network.find_nodes(ids)[codes]
     pairs = np.empty(codes.shape, np.int64)
@@ -227,4 +227,12 @@ def _node_numbers(
         is_in_part = parts == part
         positions, codes_in_part = pd.factorize(codes[is_in_part])
         pairs[is_in_part] = network.find_nodes(ids[codes_in_part], side=part)[positions]
+    for row, end in np.argwhere((pairs < 0) & (parts < 0)):
+        node_id = ids[codes[row, end]]
+        if network.split_typed(node_id)[0] < 0:
+            raise InputError(
+                f"{row_name(table, row)} does not say which type the node {node_id!r} has. Write it as in "
+                f"{network.node_types[0]}:{node_id}, or add a column of relations. The types are "
+                f"{listing(list(network.node_types))}"
+            )
     return pairs

@@ -11,9 +11,9 @@ from dgl_slr._errors import InputError, counted, notice
 from dgl_slr.graph.growth import with_missing_nodes
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.network import Network
+from dgl_slr.graph.network import Network, id_index
 from dgl_slr.graph.occurrences import as_log, last_times, merge_log, occurrences
-from dgl_slr.graph.triple_ids import relation_numbers
+from dgl_slr.graph.triple_ids import relation_numbers, split_off_relations
 from dgl_slr.graph.triples import renumbered
 from dgl_slr.io.convert import as_network_like
 from dgl_slr.io.sides import numbers_sides_apart
@@ -70,10 +70,21 @@ def read_new_links(new_links: Any, old: Network, **reading: Any) -> Network:
     """Links in any form, read as the `old` ones were, except where the options in `reading` say otherwise."""
     if isinstance(new_links, Network):
         return new_links
+    if isinstance(new_links, (list, tuple)) and old.node_types:
+        new_links = _with_named_relations(new_links, old)
     if old.has_typed_labels and not hasattr(new_links, "canonical_etypes") and not hasattr(new_links, "edge_types"):
         # A table's plain ids get their types from the relations, so its two columns must be kept apart until then.
         reading |= {"directed": False, "bipartite": True}
     return as_network_like(new_links, old, **old.spelling | reading)
+
+
+def _with_named_relations(rows: Any, old: Network) -> Any:
+    """Rows (source, target, relation) in which each canonical edge type has become the name of its relation."""
+    pairs, relations = split_off_relations(old, rows)
+    if relations is None or not any(isinstance(relation, tuple) for relation in relations):
+        return rows
+    names = old.relations[relation_numbers(old, relations)]
+    return [(*pair, name) for pair, name in zip(pairs, names, strict=True)]
 
 
 def _joined(old: Network, new: Network) -> Network:
@@ -116,10 +127,25 @@ def _typed_by_relations(new: Network, old: Network) -> Network:
     relation = relation_numbers(old, new.relations)[log.triples[:, 2]]
     end_types = old.links.relation_types[relation].ravel()
     no_links = old.with_links(old.links[np.arange(0)], old.labels)
-    typed, number = with_missing_nodes(no_links, new.ids[log.ends.ravel()], end_types)
+    ids = _without_types(new.ids, old, log.ends.ravel(), end_types)
+    typed, number = with_missing_nodes(no_links, ids, end_types)
     values = {name: getattr(log, name) for name in ("weight", "time")}
     log = typed.links.replace(ends=number, relation=relation, count=None, **values)
     return typed.with_links(merge_log(log, repeats=new.links.kind.repeating).links, typed.labels)
+
+
+def _without_types(ids: pd.Index, old: Network, ends: np.ndarray, end_types: np.ndarray) -> pd.Index:
+    """The plain ids at some ends. One that is written as ("user", 7) or "user:7" must be of its end's type."""
+    if ids.dtype != object:
+        return ids[ends]
+    own_types, plain_ids = zip(*map(old.split_typed, ids), strict=True)
+    own_type = np.array(own_types)[ends]
+    is_wrong = (own_type >= 0) & (own_type != end_types)
+    if is_wrong.any():
+        at = is_wrong.argmax()
+        needed = old.node_types[end_types[at]]
+        raise InputError(f"cannot add a link of {ids[ends[at]]!r}: its relation needs the type {needed!r} there")
+    return id_index(plain_ids)[ends]
 
 
 def _parts_in(old: Network, new: Network) -> np.ndarray:

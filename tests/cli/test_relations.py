@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 
+import dgl
 import pandas as pd
 import pytest
 
@@ -114,3 +115,26 @@ def test_compare_ranks_triples(monkeypatch):
     assert run["pairs_per_s"] > 0
     assert run["hits@1"] <= run["mrr"] <= 1
     assert {row["relation"] for row in json.loads(run["by_relation"])} == {"next", "skips"}
+
+
+def test_update_takes_the_output_of_recommend(run):
+    assert run("recommend m.slr --node n5 --as skips -k 1 -o new.csv")[0] == 0
+    assert "Added 0 nodes and 1 link" in run("update m.slr new.csv")[2]
+    assert slr.load("m.slr").has_seen([("n5", "n7", "skips")]).all()
+
+
+def test_typed_nodes(run):
+    shop = {("user", "buys", "item"): ([0, 1, 2], [0, 1, 1]), ("user", "follows", "user"): ([0, 1], [1, 2])}
+    slr.make_predictor("typed-paths").fit(dgl.heterograph(shop)).save("h.slr")
+    assert "or in a command item:0" in run("recommend h.slr --node 0 --incoming")[2]
+    assert table(run("recommend h.slr --node user:0 --among item:1")).iloc[:, :3].to_numpy().tolist() == [
+        [0, 1, "buys"]
+    ]
+    assert "follows ->" in run("explain h.slr user:0 item:1 --as buys")[1]
+    Path("pairs.csv").write_text("user:0,item:1\nuser:0,user:2\n")
+    classified = table(run("classify h.slr pairs.csv"))
+    assert classified.to_numpy().tolist() == [["user:0", "item:1", 1, 0], ["user:0", "user:2", 0, 1]]
+    Path("pairs.csv").write_text("0,1\n")
+    assert (
+        "line 1 does not say which type the node '1' has. Write it as in item:1" in run("classify h.slr pairs.csv")[2]
+    )

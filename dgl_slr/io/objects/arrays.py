@@ -54,7 +54,8 @@ def from_array(array: np.ndarray, options: Options) -> Edges:
     if array.shape[1] == 2 or options.names_relations:
         return from_table(pd.DataFrame(array), options)
     if array.dtype.kind not in "fiub":
-        return from_table(pd.DataFrame(array.T if len(array) == 2 else array), options)
+        holds_triples = options.like is not None and options.like.links.kind.relational and array.shape[1] == 3
+        return from_table(pd.DataFrame(array.T if len(array) == 2 and not holds_triples else array), options)
     if is_matrix(array):
         return from_dense_matrix(array, options)
     if len(array) == 2:

@@ -10,6 +10,7 @@ from dgl_slr.graph.nodes import id_index
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns
+from dgl_slr.io.known_columns import first_side_first, is_scored_table, known_ends, known_relation_column
 from dgl_slr.io.objects.matrices import from_matrix
 from dgl_slr.io.relation_column import find_relation_column
 from dgl_slr.io.relations import asks_to_find
@@ -22,20 +23,22 @@ def from_table(
     """The edges of a table. `source` and `target` name its endpoint columns, which are otherwise found."""
     if table.empty:
         raise InputError("the table is empty: it has no links")
-    known_ends = options.like.end_columns if options.like else ()
-    if source is None and target is None and known_ends and set(known_ends) <= set(table.columns):
-        source, target = known_ends
+    if options.like and source is None and target is None:
+        source, target = known_ends(table.columns, options.like) or (None, None)
     if source is None and not options.names_relations and _is_adjacency(table):
         return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
-    taken = options.value_columns(table)
-    relation_column = None
-    if asks_to_find(table, options.relation):
+    relation_column = known_relation_column(table, options)
+    has_known_relations = relation_column is not None
+    taken = (options._replace(relation=None) if has_known_relations else options).value_columns(table)
+    if not has_known_relations and asks_to_find(table, options.relation):
         relation_column = find_relation_column(table, source, target, taken)
-        if relation_column is not None:
-            taken.append(relation_column)
+    if relation_column is not None:
+        taken.append(relation_column)
     columns = endpoint_columns(table, source, target, taken)
     ends, ids = endpoints(table, columns)
-    return Edges(ends, ids, table, columns, relation_column=relation_column)
+    if options.like and is_scored_table(table, columns):
+        ends = first_side_first(ends, ids, options.like)
+    return Edges(ends, ids, table, columns, relation_column=relation_column, has_known_relations=has_known_relations)
 
 
 def _is_adjacency(table: pd.DataFrame) -> bool:

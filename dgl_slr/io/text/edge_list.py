@@ -8,6 +8,7 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import Column
+from dgl_slr.io.known_columns import is_known_link, known_ends
 from dgl_slr.io.names import named_ends, names_opposites
 from dgl_slr.io.objects.tables import from_table
 from dgl_slr.io.text import adjacency, comments, dialects, faults
@@ -62,10 +63,11 @@ def edges_of_cells(
     wanted = [
         name for name in (source, target, options.weight, options.time, options.relation) if isinstance(name, str)
     ]
-    if source is None and options.like and options.like.end_columns and header is not False:
+    if source is None and options.like and header is not False:
         top = cells.rows[:MAX_TITLE_ROWS]
-        if any(set(options.like.end_columns) <= set(top.row(row)) for row in range(len(top))):
-            source, target = options.like.end_columns
+        ends = next(filter(None, (known_ends(top.row(row), options.like) for row in range(len(top)))), None)
+        if ends:
+            source, target = ends
             wanted += [source, target]
     try:
         reader = TableReader(cells, header, wanted)
@@ -73,6 +75,8 @@ def edges_of_cells(
         if options.like is None:
             raise
         reader = TableReader(cells, header, wanted, options.like.has_id)  # A few rows leave open what its ids settle.
+    if options.like and header is None and source is None and is_known_link(reader.header.names, options.like):
+        reader = TableReader(cells, False, wanted, options.like.has_id)
     rows = reader.data_rows(cells.rows)
     if not len(rows):
         raise InputError("the file is empty: it has no links")
