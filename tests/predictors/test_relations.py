@@ -153,8 +153,10 @@ def test_a_node_type_settles_the_direction_and_a_relation_the_type():
 def test_the_shortlists_of_a_large_graph_find_its_best_triples(monkeypatch):
     triples = [(node, node + step, name) for node in range(150) for name, step in [("next", 1), ("skips", 2)]]
     triples += [(target, source, "back") for source, target, name in triples if name == "next"]
-    split = slr.split_links(slr.as_network(triples, relation=2, directed=True), val=0, test=0.05)
-    model = slr.make_predictor("typed-paths", examples=40).fit(split.train)
+    network = slr.as_network(triples, relation=2, directed=True)
+    hidden = np.random.default_rng(0).permutation(network.num_links)[:22]
+    train = network.with_links(network.links.without(hidden), network.labels)
+    model = slr.make_predictor("typed-paths", examples=40).fit(train)
     best = model.recommend(k=15)
     monkeypatch.setattr(triple_ranking, "EXHAUSTIVE_TRIPLES", 4000)
     monkeypatch.setattr(triple_ranking.TripleRanking, "overall", None)
