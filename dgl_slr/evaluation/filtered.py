@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError, one_of, whole_number
+from dgl_slr._errors import InputError, counted, one_of, whole_number
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
 from dgl_slr.graph.links import Links
@@ -33,7 +33,8 @@ def filtered_ranks(
     model : Predictor
         Fitted on a graph with relations.
     triples : list, array or DataFrame [n, 3]
-        Rows (source, target, relation), such as `split.test.pos`.
+        Rows (source, target, relation), such as `split.test.pos`. One that the model was fitted or validated on is
+        refused, or with `graph` one that is a link of that graph. With repeats, a known triple may occur again.
     known : list, array or DataFrame [m, 3], optional
         Further true triples, such as `split.val.pos`.
     ties : {"mean", "best", "worst"}, default "mean"
@@ -67,10 +68,17 @@ def filtered_ranks(
         triple = tuple(network.pair_labels(asked[is_impossible])[0].tolist())
         raise InputError(f"the triple {triple} cannot be a link: it is a loop, or its nodes are of the wrong types")
 
-    others = [asked, link_numbers(network, [] if known is None else known)]
+    seen = network.links
     if graph is None:
-        others.append(model._require_fitted().validation_links)
-    true_links = with_triples(network.links, np.concatenate(others))
+        seen = with_triples(seen, model._require_fitted().validation_links)
+    is_seen = seen.find(asked) >= 0
+    if is_seen.any() and not network.links.kind.repeating:
+        triple = tuple(network.pair_labels(asked[is_seen])[0].tolist())
+        holder = "the model was fitted or validated on" if graph is None else "the graph holds"
+        how_many = f"{is_seen.sum():,} of the {counted(len(asked), 'triple')}"
+        raise InputError(f"{holder} {how_many}, such as {triple}; rank only hidden triples")
+
+    true_links = with_triples(seen, np.concatenate([asked, link_numbers(network, [] if known is None else known)]))
     ranks = rank_ends(lambda rows: model._score(data, rows), true_links, asked, ties=ties, show=model.progress)
     return network.link_table(asked, source_rank=ranks[:, 0], target_rank=ranks[:, 1])
 

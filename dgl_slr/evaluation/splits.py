@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from dgl_slr._errors import InputError, counted, notice, one_of, whole_number
 from dgl_slr.evaluation.filtered import with_triples
 from dgl_slr.evaluation.hard import hard_negatives
+from dgl_slr.evaluation.mirrors import find_leaders
 from dgl_slr.evaluation.negatives import NonLinks, NonTriples
 from dgl_slr.evaluation.parts import TEST, TRAIN, VAL, count_of_share, parts_by_node, parts_by_time, random_parts
 from dgl_slr.graph.links import Links
@@ -103,7 +105,8 @@ def split_links(
     new, and its negatives come from all other pairs.
 
     In a graph with relations it is triples that are hidden, so a pair's other relations may stay in training. Each
-    hidden triple gets one uniform negative of its own relation.
+    hidden triple gets one uniform negative of its own relation. Where two relations nearly mirror or copy each other,
+    as "buys" and "sold_to" may, a triple and its mirror go to the same part, with a notice.
 
     Parameters
     ----------
@@ -166,7 +169,17 @@ def split_links(
     # With repeats it is occurrences that are split, so the log has a row for each. Otherwise it is the graph itself.
     log = as_log(network.links if by_time else network.links.replace(time=None))
     labels = network.labels
-    part = _parts(log, val, test, per_node=per_node, connected=connected, rng=np.random.default_rng(seed))
+    choose_parts = partial(
+        _parts, val=val, test=test, per_node=per_node, connected=connected, rng=np.random.default_rng(seed)
+    )
+    leader = find_leaders(network, log)
+    if leader is None:
+        part = choose_parts(log)
+    elif by_time and not per_node:
+        part = _latest_part_of_mirrors(choose_parts(log), leader)
+    else:
+        leaders, position = np.unique(leader, return_inverse=True)
+        part = choose_parts(log[leaders])[position]
     left_out = {VAL: 0, TEST: 0}
     if by_time:
         log, labels, part, left_out = _among_training_nodes(log, labels, part)
@@ -239,6 +252,14 @@ def _parts(
     if links.time is not None:
         return parts_by_time(links.time, num_val, num_test)
     return random_parts(links, num_val, num_test, connected=connected, rng=rng)
+
+
+def _latest_part_of_mirrors(part: np.ndarray, leader: np.ndarray) -> np.ndarray:
+    """In a split by time, a triple follows a later mirror. The other way round, training would see the future."""
+    part = pd.Series(part).groupby(leader).transform("max").to_numpy()
+    if not (part == TRAIN).any():
+        raise InputError("every early triple has a mirror among the latest; leave one relation out, or pass time=False")
+    return part
 
 
 def owners_of(links: Links, pairs: np.ndarray) -> np.ndarray:

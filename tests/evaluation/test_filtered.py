@@ -69,7 +69,8 @@ def test_a_split_hides_triples_and_matches_their_relations(network):
 
 
 def test_a_connected_split_keeps_one_triple_of_each_bridge():
-    network = slr.as_network([(node, node + 1, name) for node in range(20) for name in "xy"], relation=2)
+    triples = [(node, node + 1, name) for node in range(20) for name in ("xy" if node % 2 else "xz")]
+    network = slr.as_network(triples, relation=2)
     train = slr.split_links(network, val=0, test=0.5, connected=True).train
     assert (len(train.links), train.links.component.max()) == (20, 0)
     with pytest.raises(slr.InputError, match="ranked against all nodes"):
@@ -104,3 +105,17 @@ def test_the_relations_add_up_to_the_whole(network):
         evaluate_relations(Coarse().fit(network), split)
     with pytest.raises(slr.InputError, match="cannot be a link"):
         filtered_ranks(model, [(model.network.labels[0], model.network.labels[0], network.relations[0])])
+
+
+def test_triples_that_the_model_has_seen_are_refused():
+    network = GRAPHS["directed"]()
+    split = slr.split_links(network, val=0.1, test=0.1)
+    model = Coarse().fit(split.train, val=split.val)
+    fitted = split.train.pair_labels(split.train.links.triples[:1])
+    for seen in (fitted, split.val.pos[:1]):
+        with pytest.raises(slr.InputError, match="was fitted or validated on 1 of the 3 triples"):
+            filtered_ranks(model, np.concatenate([split.test.pos[:2], seen]))
+    with pytest.raises(slr.InputError, match="the graph holds 1 of the 1 triple"):
+        filtered_ranks(model, split.test.pos[:1], graph=network)
+    other = network.with_links(split.train.links.without(np.array([0])), network.labels)
+    assert len(filtered_ranks(model, fitted, graph=other)) == 1
