@@ -238,7 +238,14 @@ def adapt(
     def loss_of(rows: _Table, batch: _Batch) -> float:
         return float(adapted(rows, batch))  # NaN if there are no pairs.
 
+    def loss_across_nodes() -> float:
+        """That of the single validation pairs. The loss of lists is blind to how two nodes' scores compare."""
+        assert validation.owner is not None
+        rows = validation.rows[: len(validation.rows) - len(validation.owner)]
+        return loss_of(table.select(rows), _Batch(rows))
+
     sample = training.sample()
+    highest_across_nodes = None if validation.owner is None else schedule.tolerated_rise * loss_across_nodes()
     history = [(0, loss_of(table.select(sample.rows), sample), loss_of(validation_table, validation))]
     checkpoints = [copy.deepcopy(adapted.state_dict())]
     losses = []
@@ -259,9 +266,12 @@ def adapt(
     validation_losses = [validation_loss for _, _, validation_loss in history]
     chosen = 1 + choose_checkpoint(validation_losses[1:])
     # Without validation pairs the losses are NaN, and nothing says that the adaptation helps.
-    is_kept = keep_always or validation_losses[chosen] < validation_losses[0]
+    helps = validation_losses[chosen] < (1 - schedule.least_gain) * validation_losses[0]
+    adapted.load_state_dict(checkpoints[chosen])
+    if highest_across_nodes is not None and loss_across_nodes() > highest_across_nodes:
+        helps = False
+    is_kept = keep_always or helps
     if is_kept:
-        adapted.load_state_dict(checkpoints[chosen])
         net.readout.head.load_state_dict(adapted.head.state_dict())
         net.readout.change_end_weights(adapted.end_change.detach())
     return history, is_kept

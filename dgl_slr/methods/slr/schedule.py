@@ -25,6 +25,14 @@ _PEAK_RATE_IF_TIMED = 0.003
 _LIST_WEIGHT = 0.1
 _LIST_WEIGHT_IF_BIPARTITE = 0.5
 _LIST_WEIGHT_IF_TIMED = 0.015  # Without sides, what suits a node that has left works against the next period.
+# A bipartite graph has many inputs that start from nothing. With fewer links than this it would learn them by heart,
+# so it learns more slowly and its lists count for less. Times and repeats tell too much to be held back.
+_ENOUGH_BIPARTITE_LINKS = 10_000
+_LEAST_RATE = 0.002
+_CHANCE_GAIN = (
+    0.8  # There, the validation loss falls by chance by about this share over the root of the number of links.
+)
+_TOLERATED_RISE = 1.01  # With times there is no limit, since only the lists can teach what a node does next.
 _PULL_LINKS = 3000  # The fewer links a graph has, the less it is trusted against the starting weights.
 _PULL_RANGE = (0.1, 2)
 
@@ -46,6 +54,10 @@ class Schedule(NamedTuple):
         The highest learning rate.
     list_weight : float
         What the loss of the lists counts for, beside that of single pairs.
+    tolerated_rise : float
+        The factor by which the validation loss of single pairs may rise, for the sake of the lists.
+    least_gain : float
+        The share by which the validation loss must fall for the adapted head to be kept.
     pull : float
         Like weight decay, but toward the weights that the head started from.
     """
@@ -56,6 +68,8 @@ class Schedule(NamedTuple):
     steps: int
     peak_rate: float
     list_weight: float
+    tolerated_rise: float
+    least_gain: float
     pull: float
 
     @classmethod
@@ -67,17 +81,26 @@ class Schedule(NamedTuple):
             steps_per_root = _STEPS_PER_ROOT_IF_TIMED
         elif has_new_inputs:
             steps_per_root = _STEPS_PER_ROOT_FOR_NEW_INPUTS
+        peak_rate = _PEAK_RATE if links.time is None else _PEAK_RATE_IF_TIMED
+        least_gain = 0.0
         list_weight = _LIST_WEIGHT
         if links.side is not None:
             list_weight = _LIST_WEIGHT_IF_BIPARTITE
         elif links.time is not None:
             list_weight = _LIST_WEIGHT_IF_TIMED
+        if links.side is not None and links.time is None and links.count is None:
+            trust = min(num_links / _ENOUGH_BIPARTITE_LINKS, 1)
+            peak_rate = max(peak_rate * trust**0.5, _LEAST_RATE)
+            list_weight *= trust
+            least_gain = (1 - trust) * _CHANCE_GAIN / num_links**0.5
         return cls(
             views=int(np.clip(_ENCODED_LINKS // num_links, *_VIEWS_RANGE)),
             targets=_TARGETS,
             lists=_LISTS,
             steps=min(math.ceil(steps_per_root * num_links**0.5), _MOST_STEPS),
-            peak_rate=_PEAK_RATE if links.time is None else _PEAK_RATE_IF_TIMED,
+            peak_rate=peak_rate,
             list_weight=list_weight,
+            least_gain=least_gain,
+            tolerated_rise=_TOLERATED_RISE if links.time is None else math.inf,
             pull=float(np.clip(_PULL_LINKS / num_links, *_PULL_RANGE)),
         )

@@ -5,11 +5,13 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from helpers import pair_set
 from pretended_device import pretended_device
 
 import dgl_slr as slr
 from dgl_slr.graph.occurrences import occurrences
+from dgl_slr.methods.slr import adaptation
 from dgl_slr.methods.slr.node_views import with_node_views
 from dgl_slr.methods.slr.targets import encode_targets
 from dgl_slr.methods.slr.views import plan_views
@@ -136,6 +138,32 @@ def test_new_items_are_ranked_by_their_rows_and_do_not_flood_the_lists():
     of_new = model.recommend(list(range(80)), k=5, among=list(range(160, 600)), exhaustive=False)
     assert (of_new["source"] % 4 == of_new["target"] % 4).mean() > 0.9
     assert (model.recommend(list(range(80)), k=5)["target"] >= 160).mean() < 0.1
+
+
+def test_an_adaptation_that_helps_only_the_lists_is_dropped(monkeypatch):
+    """These lists gain from lifting all scores, which ruins the loss of single pairs."""
+    monkeypatch.setattr(adaptation, "list_loss", lambda logits, *_: -1000 * logits.mean())
+    network = slr.as_network(histories()[["user", "episode"]][::4], bipartite=True)
+    model = quick().fit(network)
+    assert model.history["val_loss"].iloc[-1] < model.history["val_loss"].iloc[0]
+    pairs = slr.sample_negatives(network, 20)
+    assert model.predict(pairs) == pytest.approx(quick(0).fit(network).predict(pairs), abs=1e-4)
+
+
+@pytest.mark.parametrize(("gain", "is_kept"), [(0.03, False), (0.2, True)])
+def test_a_small_bipartite_graph_must_gain_more_than_chance(gain, is_kept, monkeypatch):
+    forward = adaptation._AdaptedHead.forward
+
+    def with_known_gain(self, table, batch):
+        if torch.is_grad_enabled():
+            return forward(self, table, batch)
+        return torch.tensor(1 - gain * bool(self.end_change.any()))
+
+    monkeypatch.setattr(adaptation._AdaptedHead, "forward", with_known_gain)
+    network = slr.as_network(histories()[["user", "episode"]][::4], bipartite=True)
+    pairs = slr.sample_negatives(network, 20)
+    adapted, pretrained = (quick(steps).fit(network).predict(pairs) for steps in (5, 0))
+    assert np.allclose(adapted, pretrained, atol=1e-4) != is_kept
 
 
 def test_a_device_picks_the_same_best_pairs(monkeypatch):
