@@ -29,9 +29,8 @@ _LIST_WEIGHT_IF_TIMED = 0.015  # Without sides, what suits a node that has left 
 # so it learns more slowly and its lists count for less. Times and repeats tell too much to be held back.
 _ENOUGH_BIPARTITE_LINKS = 10_000
 _LEAST_RATE = 0.002
-_CHANCE_GAIN = (
-    0.8  # There, the validation loss falls by chance by about this share over the root of the number of links.
-)
+# There, the validation loss can fall by chance by this share over the root of the number of links.
+_CHANCE_GAIN = 1.5
 _TOLERATED_RISE = 1.01  # With times there is no limit, since only the lists can teach what a node does next.
 _PULL_LINKS = 3000  # The fewer links a graph has, the less it is trusted against the starting weights.
 _PULL_RANGE = (0.1, 2)
