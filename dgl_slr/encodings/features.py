@@ -74,8 +74,8 @@ class FeatureMap(NamedTuple):
     Counts and indicators, which are mostly zero and never negative, are weighted by inverse document frequency. Rows
     that have the length 1 already, as the profiles of a table do, are only centred. Other features are standardised.
 
-    If some rows are empty, and a column is 1 in all the others, the empty ones stand for nodes without features. The
-    map is fitted without them, and takes them to zero.
+    If some rows are empty, and the others have a column of ones and more, the empty ones stand for nodes without
+    features. The map is fitted without them, and takes them to zero.
 
     Attributes
     ----------
@@ -110,7 +110,8 @@ class FeatureMap(NamedTuple):
         """
         has_row = np.diff(matrix.indptr) > 0
         marks = _columns_of_ones(matrix[has_row])
-        if has_row.all() or not len(marks):
+        is_only_a_flag = matrix.nnz == len(marks) * has_row.sum()
+        if has_row.all() or not len(marks) or is_only_a_flag:
             return cls._fit_to_all(matrix)
 
         # The shift is carried by the column of ones, so a node without a row stays at zero.

@@ -148,13 +148,13 @@ def test_a_rank_that_dies_gives_an_error_and_no_output(job, output):
         from dgl_slr.cli.main import main
         from dgl_slr.io.text import parsing
 
-        parsing.BLOCK_BYTES, calls, predict = 50_000, [], slr.SLR.predict
+        parsing.BLOCK_BYTES, calls, predict = 50_000, [], slr.SLR._score_together
 
         def dying(*arguments, **more):
             calls.append(1)
             return os._exit(9) if os.environ["RANK"] == "1" and len(calls) == 3 else predict(*arguments, **more)
 
-        slr.SLR.predict = dying
+        slr.SLR._score_together = dying
         main(["predict", "one.slr", "pairs.csv", *{output}])
         """,
     )

@@ -82,6 +82,12 @@ class Counting(slr.Predictor):
             self.drawn = torch.full((100,), float(next(self.draws)))
             self._checkpoint.save("drawn", lambda: self.drawn)
 
+    def _state(self):
+        return {"drawn": self.drawn.numpy()}
+
+    def _restore(self, state):
+        self.drawn = torch.tensor(state["drawn"])
+
     def _scorer(self, data):
         return lambda pairs: self.drawn[: len(pairs)].numpy()
 
