@@ -73,9 +73,13 @@ def test_without_steps_it_says_which_inputs_went_unused():
     assert model.predict([(0, 9)]) == pytest.approx(plain.predict([(0, 9)]), abs=1e-4)
 
 
+def usual_schedule(**changes):
+    return Schedule.for_graph(slr.as_network(karate()).links, False)._replace(**changes)
+
+
 def test_an_adaptation_that_does_not_help_is_dropped(monkeypatch):
     graph, pairs = nx.powerlaw_cluster_graph(200, 3, 0.8, seed=0), [(0, 199), (50, 60)]
-    ruinous = Schedule(views=10, targets=1000, steps=20, peak_rate=30.0, pull=0)
+    ruinous = usual_schedule(views=10, targets=1000, steps=20, peak_rate=30.0, pull=0)
     monkeypatch.setattr(Schedule, "for_graph", lambda *arguments, **options: ruinous)
     model = slr.SLR(device="cpu").fit(graph)
     assert model.history["val_loss"].iloc[-1] > model.history["val_loss"].iloc[0]
@@ -127,7 +131,7 @@ def test_the_adapted_network_has_the_loss_that_the_adaptation_reached(monkeypatc
     monkeypatch.setattr(adaptation, "adapt", lambda *given, **more: adapt(*given, **more | {"keep_always": True}))
     model = quick(steps=30, views=3).fit(arcs)
     again = [read_view(model.net, model.net.prepare(call[0].visible()), *call) for call in calls]
-    one_step = Schedule(views=3, targets=1, steps=1, peak_rate=0, pull=0)
+    one_step = usual_schedule(views=3, targets=1, steps=1, peak_rate=0, pull=0)
     history, _ = adapt(model.net, again, one_step, np.random.default_rng(0), keep_always=False, show=False)
     assert history[0][2] == pytest.approx(model.history["val_loss"].iloc[-1], rel=1e-4)
     assert history[0][2] != pytest.approx(model.history["val_loss"].iloc[0], rel=1e-3)
@@ -208,8 +212,9 @@ def test_features_follow_ids():
     assert model.predict(pairs, graph=list(graph.edges)[::-1]) == pytest.approx(model.predict(pairs), abs=1e-4)
     assert model.predict(pairs, features=table[[2, 0, 1]]) == model.predict(pairs)
     graph.add_edge("new", "n3")
-    with pytest.raises(slr.InputError, match="'new' is new.*features="):
-        model.predict(pairs, graph=graph)
+    assert model.predict(pairs, graph=graph) == model.predict(pairs, graph=graph, features=table)
+    with pytest.raises(slr.InputError, match="'newer' is new.*features="):
+        model.predict(pairs, graph=[*graph.edges, ("newer", "n3")])
     assert np.isfinite(model.predict([("new", "n0")], graph=graph, features=table))
     with pytest.raises(slr.InputError, match="2 columns, but had 3"):
         model.predict(pairs, features=np.ones((34, 2)))
