@@ -213,7 +213,7 @@ def test_features_follow_ids():
     assert model.predict(pairs, features=table[[2, 0, 1]]) == model.predict(pairs)
     graph.add_edge("new", "n3")
     assert model.predict(pairs, graph=graph) == model.predict(pairs, graph=graph, features=table)
-    with pytest.raises(slr.InputError, match="'newer' is new.*features="):
+    with pytest.warns(slr.Notice, match="no row of features, such as 'newer'"):
         model.predict(pairs, graph=[*graph.edges, ("newer", "n3")])
     assert np.isfinite(model.predict([("new", "n0")], graph=graph, features=table))
     with pytest.raises(slr.InputError, match="2 columns, but had 3"):
