@@ -4,6 +4,7 @@ import importlib.util
 import sys
 
 import pytest
+import torch
 
 import dgl_slr  # noqa: F401 (on Python 3.12 this must come before any import of dgl)
 
@@ -22,6 +23,7 @@ if sys.version_info >= (3, 13) and importlib.util.find_spec("dgl") is None:
 
 @pytest.fixture(autouse=True)
 def _examples_run_in_a_temporary_folder(request):
-    """The examples may write files."""
+    """The examples may write files. Their random numbers must not depend on the tests that ran before."""
     if isinstance(request.node, pytest.DoctestItem):
+        torch.manual_seed(0)
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

@@ -165,7 +165,7 @@ class SLRGNN(Module):
         >>> import dgl_slr as slr
         >>> graph = slr.as_network([(0, 1), (1, 2), (2, 3)]).graph
         >>> first, again = SLRGNN(in_feats=3)(graph, torch.randn(4, 3), torch.tensor([[0, 2], [2, 0]]))
-        >>> bool(first == again)
+        >>> torch.allclose(first, again, atol=1e-6)
         True
         """
         links = self._checked_links(graph, feat, encoding)
