@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dgl_slr.graph.keys import pair_keys
 from dgl_slr.methods.slr.views import ViewPlan
 
 _PRIOR_COUNT = 3  # This is added to the validation triples of linked pairs, so that a few triples prove nothing.
@@ -42,10 +43,4 @@ def match_validation(plans: Sequence[ViewPlan], rng: np.random.Generator) -> Seq
 def _is_linked(plan: ViewPlan) -> np.ndarray:
     """Whether the pair of each hidden triple has a link in the view."""
     visible = plan.visible()
-    return np.isin(_pair_keys(plan.hidden, visible.num_nodes), _pair_keys(visible.ends, visible.num_nodes))
-
-
-def _pair_keys(rows: np.ndarray, num_nodes: int) -> np.ndarray:
-    source = rows[:, 0].astype(np.int64)
-    target = rows[:, 1].astype(np.int64)
-    return np.minimum(source, target) * num_nodes + np.maximum(source, target)
+    return np.isin(pair_keys(plan.hidden[:, :2], visible.num_nodes), pair_keys(visible.ends, visible.num_nodes))
