@@ -82,7 +82,9 @@ def short_name(name: str) -> str:
     return Path(name).name.partition(".")[0]
 
 
-def parser(doc: str | None, name: str, graphs: Iterable[str] = (), resumable: bool = False) -> argparse.ArgumentParser:
+def parser(
+    doc: str | None, name: str, graphs: Iterable[str] = (), resumable: bool = False, with_device: bool = False
+) -> argparse.ArgumentParser:
     """A benchmark's command line, with `--output`.
 
     Parameters
@@ -95,6 +97,8 @@ def parser(doc: str | None, name: str, graphs: Iterable[str] = (), resumable: bo
         If there are any, they are the default of an option `--graphs`.
     resumable : bool, default False
         Add the option `--jobs`, for `resume`.
+    with_device : bool, default False
+        Add the option `--device`.
     """
     result = argparse.ArgumentParser(description=doc, formatter_class=argparse.RawDescriptionHelpFormatter)
     result.add_argument("--output", type=Path, default=RESULTS / f"{name}.csv")
@@ -102,6 +106,8 @@ def parser(doc: str | None, name: str, graphs: Iterable[str] = (), resumable: bo
         result.add_argument("--graphs", nargs="+", default=list(graphs), help="data sets or files")
     if resumable:
         result.add_argument("--jobs", type=int, default=1, help="processes, each on one thread")
+    if with_device:
+        result.add_argument("--device", default="auto", help="auto, cpu or cuda")
     return result
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dgl_slr._device import send
 from dgl_slr._dgl import import_dgl
 
 
@@ -34,20 +35,25 @@ class Graphs:
         What is to be predicted.
     one_way : bool, default False
         Keep only one edge of each link.
+    device : torch.device, optional
+        Where the data and the labels are kept, by default on the CPU. The graphs themselves always stay there.
     """
 
-    def __init__(self, graph: Any, labels: Tensor, *, one_way: bool = False) -> None:
-        self.labels = labels
-        self.nodes = dict(graph.ndata)
-        self.edges = dict(graph.edata)
+    def __init__(
+        self, graph: Any, labels: Tensor, *, one_way: bool = False, device: torch.device | None = None
+    ) -> None:
+        self.labels = labels.to(device)
+        self.nodes = {name: values.to(device) for name, values in graph.ndata.items()}
+        edges = dict(graph.edata)
         self.ends = torch.stack(graph.edges())
         self.node_counts = graph.batch_num_nodes()
         self.edge_counts = graph.batch_num_edges()
         if one_way:
             is_kept = self.ends[0] < self.ends[1]
             self.ends = self.ends[:, is_kept]
-            self.edges = {name: values[is_kept] for name, values in self.edges.items()}
+            edges = {name: values[is_kept] for name, values in edges.items()}
             self.edge_counts = self.edge_counts // 2
+        self.edges = {name: values.to(device) for name, values in edges.items()}
         self.node_stops = self.node_counts.cumsum(0)
         self.edge_stops = self.edge_counts.cumsum(0)
 
@@ -70,10 +76,14 @@ class Graphs:
         graph = import_dgl().graph((source, target), num_nodes=len(node_ids))
         graph.set_batch_num_nodes(node_counts)
         graph.set_batch_num_edges(edge_counts)
+
+        device = self.labels.device
+        node_ids = send(node_ids, device)
+        edge_ids = send(edge_ids, device)
         return Batch(
             graph,
-            graph_of_node=torch.repeat_interleave(node_counts),
+            graph_of_node=send(torch.repeat_interleave(node_counts), device),
             nodes={name: values[node_ids] for name, values in self.nodes.items()},
             edges={name: values[edge_ids] for name, values in self.edges.items()},
-            labels=self.labels[chosen],
+            labels=self.labels[send(chosen, device)],
         )

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 import dgl_slr as slr
 from benchmarks.graph_batches import Batch
+from dgl_slr._device import send
 
 # The rows of the paper's Table 1: which eigenvectors the model gets.
 TABLE_1 = ("none", "node", "adjoint", "hyper", "node and adjoint", "node and hyper")
@@ -85,19 +86,20 @@ class GATv2(nn.Module):
         nodes = self.atom(batch.nodes["feat"])
         if "PE" in batch.nodes:
             nodes = nodes + self.node_pe(self.flip_nodes(graph, batch.nodes["PE"]))
-        one_hot_bonds = torch.eye(_BOND_TYPES)[batch.edges["feat"]]
+        one_hot_bonds = torch.eye(_BOND_TYPES, device=nodes.device)[batch.edges["feat"]]
         edges = torch.cat([one_hot_bonds, self._edge_encoding(batch)], dim=1)
 
         for layer, norm in zip(self.layers, self.norms, strict=True):
             nodes = nodes + norm(layer(graph, nodes, edges).flatten(1)).relu_()
-        return self.head(_sum_over_nodes(batch, nodes) / graph.batch_num_nodes()[:, None])
+        num_nodes = send(graph.batch_num_nodes(), nodes.device)
+        return self.head(_sum_over_nodes(batch, nodes) / num_nodes[:, None])
 
     def _edge_encoding(self, batch: Batch) -> Tensor:
         if "PE" in batch.edges:
             return self.flip_edges(batch.graph, batch.edges["PE"])
         if "invariant" in batch.edges:
             return batch.edges["invariant"]
-        return torch.zeros(batch.graph.num_edges(), self.k)
+        return torch.zeros(batch.graph.num_edges(), self.k, device=batch.labels.device)
 
 
 class GIN(nn.Module):
@@ -111,13 +113,10 @@ class GIN(nn.Module):
         The width of the node and edge states.
     depth : int, default 6
         The number of layers.
-    bfloat16 : bool, default False
-        Whether the layers multiply in 16 bits. That halves a wide model's time on a processor with such instructions.
     """
 
-    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6, bfloat16: bool = False) -> None:
+    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6) -> None:
         super().__init__()
-        self.bfloat16 = bfloat16
 
         def block(in_feats: int = width) -> nn.Sequential:
             return nn.Sequential(nn.Linear(in_feats, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(inplace=True))
@@ -143,8 +142,7 @@ class GIN(nn.Module):
         if "PE" in batch.edges:
             edges = edges + self.encoding(batch.edges["PE"])
         for layer in self.layers:
-            with torch.autocast("cpu", enabled=self.bfloat16):
-                node_change, edge_change = layer(batch.graph, nodes, edges)
+            node_change, edge_change = layer(batch.graph, nodes, edges)
             nodes = nodes + node_change
             edges = edges + edge_change
         return self.head(_sum_over_nodes(batch, nodes) / _TYPICAL_NODES)

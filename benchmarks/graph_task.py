@@ -17,7 +17,7 @@ from benchmarks import common
 from benchmarks.graph_batches import Graphs
 
 _WARM_UP_SHARE = 0.03
-_SCORING_BATCH_SIZE = 128
+_SCORING_BATCH_SIZE = 500
 
 Criterion = Callable[[Tensor, Tensor], Tensor]  # From outputs and labels to one number.
 
@@ -88,11 +88,11 @@ def train(
             batch_loss = loss(model(batch), batch.labels)
             model.zero_grad()
             batch_loss.backward()
-            losses.append(batch_loss.item())
+            losses.append(batch_loss.detach())
             for optimizer, schedule in zip(optimizers, schedules, strict=True):
                 optimizer.step()
                 schedule.step()
-        row = {"epoch": epoch, "loss": np.mean(losses)}
+        row = {"epoch": epoch, "loss": float(torch.stack(losses).mean())}
         if "val" in parts:
             row["val"] = _score(model, parts["val"], metric)
         rows.append(row)

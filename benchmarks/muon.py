@@ -30,7 +30,7 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, matrices: list[Tensor], *, lr: float, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
-        self._mean_gradient = torch.zeros(len(matrices), *matrices[0].shape)
+        self._mean_gradient = matrices[0].new_zeros(len(matrices), *matrices[0].shape)
 
     @torch.no_grad()
     def step(self) -> None:
@@ -38,9 +38,8 @@ class Muon(torch.optim.Optimizer):
         gradient = torch.stack([matrix.grad for matrix in group["params"]])
         self._mean_gradient.lerp_(gradient, 1 - _MOMENTUM)
         updates = _orthogonalized(gradient.lerp(self._mean_gradient, _MOMENTUM))
-        for matrix, update in zip(group["params"], updates, strict=True):
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(update, alpha=group["lr"])
+        torch._foreach_mul_(group["params"], 1 - group["lr"] * group["weight_decay"])
+        torch._foreach_sub_(group["params"], updates.unbind(), alpha=group["lr"])
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:

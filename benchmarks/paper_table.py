@@ -6,6 +6,7 @@ non-links at most four hops apart. Settings are searched anew for each split, on
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import time
@@ -31,11 +32,11 @@ VALIDATION_SHARE = 0.1  # Of the training links.
 NEGATIVES = ("uniform", "near")
 
 
-def best_model(method: str, train: slr.Network, seed: int, configurations: int) -> Any:
+def best_model(method: str, train: slr.Network, seed: int, configurations: int, device: str) -> Any:
     """Fit with the best of this many random points of the grid, or with 0, with the default settings."""
 
     def make(settings: dict[str, Any]) -> Any:
-        return slr.make_predictor(method, seed=seed, device="cpu", progress=False, **settings)
+        return slr.make_predictor(method, seed=seed, device=device, progress=False, **settings)
 
     if not configurations:
         return make({}).fit(train)
@@ -49,12 +50,12 @@ def best_model(method: str, train: slr.Network, seed: int, configurations: int) 
     return make(best_settings).fit(train)
 
 
-def run(graph: str, seed: int, method: str, configurations: int) -> list[common.Row]:
+def run(graph: str, seed: int, method: str, configurations: int, device: str = "cpu") -> list[common.Row]:
     start = time.process_time()
     network = common.network(graph)
     # These hide the same links, and differ only in their negatives.
     splits = {name: slr.split_links(network, val=0, test=0.2, seed=seed, negatives=name) for name in NEGATIVES}
-    model = best_model(method, splits["uniform"].train, seed, configurations)
+    model = best_model(method, splits["uniform"].train, seed, configurations, device)
 
     row: common.Row = {}
     for negatives, split in splits.items():
@@ -83,7 +84,7 @@ def auc_table(results: pd.DataFrame, negatives: str) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser = common.parser(__doc__, "paper_table", slr.datasets.NAMES, resumable=True)
+    parser = common.parser(__doc__, "paper_table", slr.datasets.NAMES, resumable=True, with_device=True)
     parser.add_argument("--methods", nargs="+", default=["slrgnn", "slr", "resource-allocation"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
@@ -98,7 +99,7 @@ def main() -> None:
         is_searched = method == "slrgnn" and graph in small_graphs
         configurations = options.configurations if is_searched else 0
         jobs.append({"graph": graph, "seed": seed, "method": method, "configurations": configurations})
-    results = common.resume(options.output, jobs, run, options.jobs)
+    results = common.resume(options.output, jobs, functools.partial(run, device=options.device), options.jobs)
 
     for negatives in NEGATIVES:
         print(f"AUC with {negatives} negatives\n")

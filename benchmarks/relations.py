@@ -43,14 +43,16 @@ def as_graph(num_nodes: int, triples: np.ndarray, relations: np.ndarray) -> slr.
     return slr.Network(links, relations=pd.Index(relations))
 
 
-def run(graph: str, method: str, seed: int, most: int, threads: int, folder: Path) -> list[common.Row]:
+def run(
+    graph: str, method: str, seed: int, most: int, threads: int, folder: Path, device: str = "cpu"
+) -> list[common.Row]:
     warnings.simplefilter("ignore", slr.Notice)
     common.use_threads(threads)
     arrays = np.load(folder / f"{graph}.npz")
     relations = np.unique(arrays["train"][:, 1]).astype(np.int64)
     train, val, test = (read_triples(arrays[part], relations) for part in ("train", "valid", "test"))
     network = as_graph(len(arrays["entities"]), train, relations)
-    model = parse_method(method, seed=seed, progress=False)
+    model = parse_method(method, seed=seed, device=device, progress=False)
     if "ind_test" in arrays and model.learns_nodes:
         return [{"triples": 0}]  # Its vectors say nothing about other nodes.
     start = time.process_time()
@@ -74,7 +76,7 @@ def _is_link(network: slr.Network, triples: np.ndarray) -> np.ndarray:
 
 
 def main() -> None:
-    parser = common.parser(__doc__, "relations", graphs=SMALL + LARGE, resumable=True)
+    parser = common.parser(__doc__, "relations", graphs=SMALL + LARGE, resumable=True, with_device=True)
     parser.add_argument("--folder", type=Path, default=Path(os.environ.get("DGL_SLR_DATA", ".")) / "relations")
     parser.add_argument("--methods", nargs="+", default=METHODS, help="names, with any settings: complex:dim=500")
     parser.add_argument("--seeds", type=int, default=3)
@@ -87,7 +89,8 @@ def main() -> None:
         for graph in options.graphs
         for method in options.methods
     ]
-    results = common.resume(options.output, jobs, functools.partial(run, folder=options.folder), options.jobs)
+    work = functools.partial(run, folder=options.folder, device=options.device)
+    results = common.resume(options.output, jobs, work, options.jobs)
     by_run = results[results["triples"] > 0].groupby(["graph", "method"], sort=False)
     to_three_digits = functools.partial(common.mean_and_deviation, digits=3)
     table = by_run[["mrr", *(f"hits@{k}" for k in HITS)]].agg(to_three_digits)

@@ -6,6 +6,7 @@ defaults. A run that does not fit in memory is recorded without an AUC.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import time
 
@@ -19,10 +20,10 @@ from dgl_slr.encodings.extended import EXTENDED_ENCODINGS
 PLAIN = "plain"
 
 
-def run(graph: str, conv: str, encoding: str, seed: int) -> list[common.Row]:
+def run(graph: str, conv: str, encoding: str, seed: int, device: str = "cpu") -> list[common.Row]:
     split = slr.split_links(common.network(graph), val=0, test=0.2, seed=seed)
     settings = {} if encoding == PLAIN else {"encoding": encoding}
-    model = slr.make_predictor("slrgnn", conv=conv, seed=seed, device="cpu", progress=False, **settings)
+    model = slr.make_predictor("slrgnn", conv=conv, seed=seed, device=device, progress=False, **settings)
     start = time.process_time()
     try:
         auc = 100 * slr.evaluate(model.fit(split.train), split)["auc"]
@@ -39,7 +40,7 @@ def auc_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser = common.parser(__doc__, "slrgnn_encodings", slr.datasets.NAMES, resumable=True)
+    parser = common.parser(__doc__, "slrgnn_encodings", slr.datasets.NAMES, resumable=True, with_device=True)
     parser.add_argument("--convs", nargs="+", default=["gin", "gatv2"])
     parser.add_argument("--encodings", nargs="+", default=[PLAIN, *EXTENDED_ENCODINGS])
     parser.add_argument("--seeds", type=int, default=1)
@@ -49,7 +50,7 @@ def main() -> None:
         {"graph": graph, "conv": conv, "encoding": encoding, "seed": seed}
         for seed, conv, graph, encoding in combinations
     ]
-    results = common.resume(options.output, jobs, run, options.jobs)
+    results = common.resume(options.output, jobs, functools.partial(run, device=options.device), options.jobs)
     common.show(auc_table(results))
     print(f"CPU time: {results['cpu_seconds'].sum() / 60:.0f} minutes")
 

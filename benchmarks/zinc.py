@@ -5,7 +5,8 @@ Prints the test MAE of the final weights, with a 95% interval over the seeds.
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,18 +16,28 @@ import dgl_slr as slr
 from benchmarks import common, graph_models, graph_task
 from benchmarks.graph_batches import Graphs
 from benchmarks.muon import Muon
+from dgl_slr._device import choose_device
 from dgl_slr.comparison.tables import mean_and_interval
 
 K = 8  # The number of eigenvectors.
 WALK_STEPS = 20
-ENCODINGS = {
-    "gatv2": graph_models.TABLE_1,
-    "gin": ("walks and resistance", "none"),
-    "large-gin": ("walks and resistance",),
-}
-EPOCHS = {"gatv2": 100, "gin": 60, "large-gin": 120}
 LARGE_WIDTH = 128
 LARGE_DEPTH = 9  # With this width, that gives about 500,000 parameters.
+
+
+class Recipe(NamedTuple):
+    """The encodings that a model is tried with, and how it trains."""
+
+    encodings: tuple[str, ...]
+    epochs: int
+    batch_size: int
+
+
+RECIPES = {
+    "gatv2": Recipe(graph_models.TABLE_1, epochs=150, batch_size=128),
+    "gin": Recipe(("walks and resistance", "none"), epochs=60, batch_size=64),
+    "large-gin": Recipe(("walks and resistance",), epochs=200, batch_size=128),
+}
 
 
 def mean_absolute_error(outputs: Tensor, labels: Tensor) -> Tensor:
@@ -42,13 +53,13 @@ def walks_and_resistance(graph: Any) -> Tensor:
     return torch.cat([return_probabilities, resistance, log_inverse_ring_size], dim=1)
 
 
-def load(part: str, model: str, encodings: str) -> graph_task.Part:
+def load(part: str, model: str, encodings: str, device: torch.device) -> graph_task.Part:
     graph, labels = slr.datasets.load_zinc(part)
     if model == "gatv2":
         graph_models.add_eigenvectors(graph, encodings, K)
     elif encodings != "none":
         graph.edata["PE"] = walks_and_resistance(graph)
-    graphs = Graphs(graph, labels, one_way=model != "gatv2")
+    graphs = Graphs(graph, labels, one_way=model != "gatv2", device=device)
     return graph_task.Part(graphs, ids=np.arange(len(labels)))
 
 
@@ -63,15 +74,16 @@ def optimizers_for(net: torch.nn.Module) -> list[torch.optim.Optimizer]:
     ]
 
 
-def run(model: str, encodings: str, epochs: int, seed: int) -> list[common.Row]:
-    parts = {part: load(part, model, encodings) for part in ("train", "val", "test")}
+def run(model: str, encodings: str, epochs: int, seed: int, device: torch.device) -> list[common.Row]:
+    parts = {part: load(part, model, encodings, device) for part in ("train", "val", "test")}
     torch.manual_seed(seed)
     if model == "gatv2":
         net = graph_models.GATv2(K, out_feats=1)
     elif model == "large-gin":
-        net = graph_models.GIN(WALK_STEPS + 1, width=LARGE_WIDTH, depth=LARGE_DEPTH, bfloat16=True)
+        net = graph_models.GIN(WALK_STEPS + 1, width=LARGE_WIDTH, depth=LARGE_DEPTH)
     else:
         net = graph_models.GIN(encoding_feats=0 if encodings == "none" else WALK_STEPS + 1)
+    net.to(device)
     return graph_task.train(
         net,
         optimizers_for(net),
@@ -79,32 +91,34 @@ def run(model: str, encodings: str, epochs: int, seed: int) -> list[common.Row]:
         loss=mean_absolute_error,
         metric=mean_absolute_error,
         epochs=epochs,
-        batch_size=64,
+        batch_size=RECIPES[model].batch_size,
         seed=seed,
         frozen_share=0.15,
     )
 
 
 def main() -> None:
-    parser = common.parser(__doc__, "zinc", resumable=True)
-    parser.add_argument("model", choices=ENCODINGS)
+    parser = common.parser(__doc__, "zinc", resumable=True, with_device=True)
+    parser.add_argument("model", choices=RECIPES)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int)
     options = parser.parse_args()
-    epochs = options.epochs or EPOCHS[options.model]
+    recipe = RECIPES[options.model]
+    epochs = options.epochs or recipe.epochs
     jobs = [
         {"model": options.model, "encodings": encodings, "epochs": epochs, "seed": seed}
-        for encodings in ENCODINGS[options.model]
+        for encodings in recipe.encodings
         for seed in range(options.seeds)
     ]
     output = common.variant(options.output, options.model.replace("-", "_"))
-    results = common.resume(output, jobs, run, options.jobs)
+    work = functools.partial(run, device=choose_device(options.device))
+    results = common.resume(output, jobs, work, options.jobs)
 
     last_epochs = results.dropna(subset="test")
     summary = {
         "test MAE": ("test", lambda values: mean_and_interval(values, digits=3)),
+        "validation MAE": ("val", "mean"),
         "parameters": ("parameters", "max"),
-        "CPU seconds": ("cpu_seconds", "mean"),
     }
     common.show(last_epochs.groupby("encodings", sort=False).agg(**summary).reset_index())
     graph_task.plot_curves(results, output.with_suffix(".png"))

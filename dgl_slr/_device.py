@@ -56,6 +56,11 @@ def full_precision(device: torch.device) -> AbstractContextManager[Any]:
     return torch.autocast(device.type, enabled=False) if device.type in ("cpu", "cuda") else nullcontext()
 
 
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """`tensor.to(device)`, but a copy from the host joins the device's queue, and does not wait for it to empty."""
+    return tensor.to(device, non_blocking=tensor.is_cpu)
+
+
 def large_tensor(shape: tuple[int, ...], like: torch.Tensor) -> torch.Tensor:
     """`like.new_empty(shape)`, for a table whose rows are read or written in no order.
 

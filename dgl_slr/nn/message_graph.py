@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
+from dgl_slr._device import send
 from dgl_slr._errors import InputError
 from dgl_slr.graph.edges import DGLGraph
 
@@ -82,7 +82,7 @@ def message_graph(graph: DGLGraph, feat: NodeFeatures, edge_feat: Tensor | None)
     _require_rows("feat", receivers, num_receivers, "destination nodes")
     if edge_feat is not None:
         _require_rows("edge_feat", edge_feat, graph.num_edges(), "edges")
-    source, target = (nodes.to(senders.device, torch.long) for nodes in graph.edges())
+    source, target = (send(nodes, senders.device).long() for nodes in graph.edges())
     return MessageGraph(source, target, senders, receivers, has_one_node_type)
 
 

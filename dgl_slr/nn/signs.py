@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from dgl_slr._device import send
 from dgl_slr._errors import InputError, one_of
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.line import links_per_graph
@@ -71,7 +72,7 @@ class RandomSignFlip(Module):
 
         coin_flips = encoding.new_empty(len(rows_per_graph), encoding.shape[1]).bernoulli_()
         signs_of_graph = coin_flips * 2 - 1
-        rows_per_graph = rows_per_graph.to(encoding.device, torch.long)
+        rows_per_graph = send(rows_per_graph, encoding.device).long()
         # Given the output's size, torch need not wait for the device to add it up.
         signs_of_row = signs_of_graph.repeat_interleave(rows_per_graph, dim=0, output_size=num_rows)
         return encoding * signs_of_row
