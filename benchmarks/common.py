@@ -21,7 +21,8 @@ import dgl_slr as slr
 from dgl_slr._files import write_whole
 from dgl_slr.comparison.resume import ResultsFile, Row
 from dgl_slr.comparison.tables import markdown
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 
 RESULTS = Path(__file__).parent / "results"
 

@@ -10,7 +10,8 @@ import numpy as np
 
 import dgl_slr as slr
 from benchmarks import common
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 
 GRAPHS = ["SMG", "EML", "YST", "Power", "KHN"]
 TRUE_LINKS_PER_FALSE = 50

@@ -21,8 +21,8 @@ import dgl_slr as slr
 from benchmarks import common
 from dgl_slr._dgl import import_dgl
 from dgl_slr.encodings.eigensolver.block import EigenBlock, residual_tolerance
-from dgl_slr.encodings.eigensolver.chebyshev import LANES, Chebyshev
-from dgl_slr.encodings.eigensolver.laplacian import Laplacian
+from dgl_slr.encodings.eigensolver.chebyshev import Chebyshev
+from dgl_slr.encodings.eigensolver.laplacian import LANES, Laplacian
 from dgl_slr.graph.edges import as_links
 from dgl_slr.graph.links import Links
 

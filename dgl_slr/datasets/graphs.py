@@ -14,7 +14,8 @@ import scipy.sparse as sp
 from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike, user_path
 from dgl_slr.datasets.folder import data_folder, find_file
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.io.build import Options
 from dgl_slr.io.convert import as_network, read_graph

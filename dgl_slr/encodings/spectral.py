@@ -10,8 +10,9 @@ from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.eigensolver.solver import lowest_eigenpairs
 from dgl_slr.encodings.weighted import edge_weights, gather_rows, output_edges, positions_among, weighted_links
 from dgl_slr.graph.edges import DGLGraph, edge_array
+from dgl_slr.graph.keys import first_edges
 from dgl_slr.graph.line import adjoint_edges
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.links import Links
 
 EDGE_LAPLACIANS = ("adjoint", "hyper")
 

@@ -14,7 +14,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from dgl_slr._errors import notice
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.keys import pair_keys
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io.columns import listing

@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.keys import pair_keys
+from dgl_slr.graph.links import Links
 
 # The parts, in the order in which their links become known.
 TRAIN = 0

@@ -10,7 +10,8 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, whole_number
 from dgl_slr.evaluation.splits import Split, owners_of
-from dgl_slr.graph.links import Links, key_pairs, pair_keys
+from dgl_slr.graph.keys import key_pairs, pair_keys
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triple_ids import link_numbers
 

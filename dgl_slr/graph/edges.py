@@ -14,7 +14,8 @@ import torch
 
 from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 
 DGLGraph = Any  # DGL ships no type information.
 

@@ -10,11 +10,9 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.adjacency import Adjacency
-from dgl_slr.graph.keys import first_edges, key_pairs, pair_keys
+from dgl_slr.graph.keys import first_edges, pair_keys
 from dgl_slr.graph.kind import LINK_ARRAYS, OCCURRENCE_ARRAYS, PROPERTIES, GraphKind
 from dgl_slr.graph.triples import count_typed_pairs, have_their_types, merged_arrays, with_relation
-
-__all__ = ["MAX_SIZE", "Links", "first_edges", "key_pairs", "pair_keys"]
 
 MAX_SIZE = 10**9  # The kernels number the nodes, and the two ends of every link, in 32 bits.
 _MOST_HASHED_LINKS = 2**20  # A larger graph is searched in its rows, since a hash table takes 40 bytes a link.

@@ -15,9 +15,7 @@ from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.nodes import SIDES, Nodes, id_index, side_labels, text_of
-
-__all__ = ["RELATION", "SIDES", "Network", "id_index", "side_labels"]
+from dgl_slr.graph.nodes import SIDES, Nodes, text_of
 
 RELATION = "relation"  # The name of the third column in a table of triples.
 

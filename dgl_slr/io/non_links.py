@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.links import pair_keys
+from dgl_slr.graph.keys import pair_keys
 from dgl_slr.io.columns import words
 from dgl_slr.io.values import rough_numbers, row_name
 

@@ -13,8 +13,9 @@ from dgl_slr._errors import InputError, one_of, whole_number
 from dgl_slr._kernels import blocks
 from dgl_slr.graph.edges import DGLGraph, as_links
 from dgl_slr.graph.incidence import Incidence, incidence_of
+from dgl_slr.graph.keys import first_edges
 from dgl_slr.graph.line import line_edges
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.memory import require_room
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.receptive_fields import ReceptiveFields, field_costs

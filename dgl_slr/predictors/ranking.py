@@ -14,7 +14,8 @@ from dgl_slr import _ranks as ranks
 from dgl_slr._errors import notice
 from dgl_slr._kernels import blocks
 from dgl_slr._progress import progress
-from dgl_slr.graph.links import Links, key_pairs
+from dgl_slr.graph.keys import key_pairs
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.predictors.inputs import Data, distinct_nodes
 from dgl_slr.predictors.scoring import DeviceScorer, Scorer

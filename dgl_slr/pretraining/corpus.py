@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 
 EVALUATION_GRAPHS = Path(__file__).with_name("evaluation_graphs.csv")
 _SIZE_TOLERANCE = 0.1  # Copies differ by loops, small components and the like.

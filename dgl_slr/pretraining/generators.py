@@ -8,7 +8,8 @@ from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from dgl_slr.graph.links import Links, first_edges, pair_keys
+from dgl_slr.graph.keys import first_edges, pair_keys
+from dgl_slr.graph.links import Links
 
 
 def generate(rng: np.random.Generator) -> Links:

@@ -13,8 +13,9 @@ import pandas as pd
 
 from dgl_slr.graph.colors import refine
 from dgl_slr.graph.edges import DGLGraph, as_links
+from dgl_slr.graph.keys import pair_keys
 from dgl_slr.graph.line import line_edges
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.links import Links
 
 _FEATURE_DECIMALS = 9  # Features that agree to this many decimals differ only by rounding.
 

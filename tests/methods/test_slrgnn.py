@@ -6,7 +6,7 @@ from helpers import karate, pair_set
 
 import dgl_slr as slr
 from dgl_slr.encodings.extended import EXTENDED_ENCODINGS
-from dgl_slr.predictors.base import Data
+from dgl_slr.predictors.inputs import Data
 
 PAIRS = np.array(list(nx.non_edges(karate())))[::5]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.links import pair_keys
+from dgl_slr.graph.keys import pair_keys
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import words
 from dgl_slr.io.text.rows import SAMPLE_ROWS

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dgl_slr.io.columns import FAILED_CELLS, MISSING_CELLS, NUMBER, is_number
-from dgl_slr.io.names import is_node_name, names_opposites, opposed_columns, words
+from dgl_slr.io.columns import FAILED_CELLS, MISSING_CELLS, NUMBER, is_number, words
+from dgl_slr.io.names import is_node_name, names_opposites, opposed_columns
 from dgl_slr.io.text.known_ids import MAX_TITLE_ROWS, SAMPLE_COLUMNS, IsId, KnownIds
 from dgl_slr.io.text.rows import ENOUGH_ROWS, SAMPLE_ROWS, Rows, matches
 

@@ -20,7 +20,8 @@ from dgl_slr._errors import InputError, notice, positive_number
 from dgl_slr._kernels import Array, blocks, kernel
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.evaluation.top_k import from_owners, recall_and_ndcg
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.keys import pair_keys
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.memory import free_bytes
 from dgl_slr.predictors import storage
 from dgl_slr.predictors.base import Predictor

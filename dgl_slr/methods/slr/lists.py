@@ -15,7 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from dgl_slr.graph.links import Links, pair_keys
+from dgl_slr.graph.keys import pair_keys
+from dgl_slr.graph.links import Links
 from dgl_slr.predictors.shortlist import Shortlist
 
 _MOST_POSITIVES = 12  # In one list.

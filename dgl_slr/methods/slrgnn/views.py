@@ -9,7 +9,8 @@ import numpy as np
 from torch import Tensor
 
 from dgl_slr.evaluation.negatives import NonLinks
-from dgl_slr.graph.links import Links, first_edges
+from dgl_slr.graph.keys import first_edges
+from dgl_slr.graph.links import Links
 from dgl_slr.nn.slrgnn import Encoding
 
 _NUM_FOLDS = 8
