@@ -21,7 +21,7 @@ def code_of(path):
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
@@ -47,7 +47,7 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_reference_names_everything_public():
-    text = "".join((ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("api", "predicting"))
+    text = "".join((ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("api", "reference/predictions"))
     modules = (slr, slr.nn, slr.transforms, slr.evaluation, slr.datasets)
     assert [name for module in modules for name in module.__all__ if not re.search(rf"\b{name}\b", text)] == []
 

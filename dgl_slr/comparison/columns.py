@@ -1,4 +1,4 @@
-"""The columns of the table that `compare` returns. docs/benchmarking.md says what each means."""
+"""The columns of the table that `compare` returns. docs/reference/methods.md says what each means."""
 
 # Each group maps its columns to their headings in a summary.
 METRICS = {

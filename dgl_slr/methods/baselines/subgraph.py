@@ -97,7 +97,7 @@ class _SubgraphPredictor(TrainedPredictor[SubgraphNet]):
 class SEAL(_SubgraphPredictor):
     """A GNN on each pair's enclosing subgraph, with double-radius labels (Zhang and Chen, 2018).
 
-    The readout and its extra inputs differ from the authors'. docs/baselines.md lists all differences.
+    The readout and its extra inputs differ from the authors'. docs/reference/baselines.md lists all differences.
 
     Parameters
     ----------
@@ -145,7 +145,7 @@ class SEAL(_SubgraphPredictor):
 class LGLP(_SubgraphPredictor):
     """A GNN on the line graph of each pair's enclosing subgraph (Cai et al., 2021).
 
-    The inputs and the activation differ from the authors'. docs/baselines.md lists all differences.
+    The inputs and the activation differ from the authors'. docs/reference/baselines.md lists all differences.
 
     Parameters
     ----------
