@@ -47,7 +47,8 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_reference_names_everything_public():
-    text = "".join((ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8") for name in ("api", "reference/predictions"))
+    pages = ("api.md", "reference/predictions.md")
+    text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
     modules = (slr, slr.nn, slr.transforms, slr.evaluation, slr.datasets)
     assert [name for module in modules for name in module.__all__ if not re.search(rf"\b{name}\b", text)] == []
 
