@@ -15,9 +15,9 @@ from dgl_slr.evaluation import layouts
 from dgl_slr.evaluation.parts import TEST, VAL
 from dgl_slr.evaluation.splits import Holdout, Split, distinct, draw_negatives, in_ids
 from dgl_slr.graph.growth import with_nodes
+from dgl_slr.graph.ids import SIDES, id_index
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import SIDES, id_index
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
 

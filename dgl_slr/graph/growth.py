@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import id_index
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)  # As Python writes one, so "007" is none.
 

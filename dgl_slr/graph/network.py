@@ -13,9 +13,10 @@ import torch
 
 from dgl_slr._dgl import import_dgl
 from dgl_slr._errors import InputError, counted
+from dgl_slr.graph.ids import SIDES, text_of
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.nodes import SIDES, Nodes, text_of
+from dgl_slr.graph.nodes import Nodes
 
 RELATION = "relation"  # The name of the third column in a table of triples.
 

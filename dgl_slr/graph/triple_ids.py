@@ -10,8 +10,8 @@ import pandas as pd
 import torch
 
 from dgl_slr._errors import InputError, counted
+from dgl_slr.graph.ids import SIDES, id_index
 from dgl_slr.graph.network import RELATION, Network
-from dgl_slr.graph.nodes import SIDES, id_index
 from dgl_slr.graph.triples import with_relation
 
 _MAX_LISTED_RELATIONS = 50

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import RELATION, Network
-from dgl_slr.graph.nodes import SIDES
 from dgl_slr.io.build import Options
 from dgl_slr.io.columns import words
 from dgl_slr.io.names import named_ends

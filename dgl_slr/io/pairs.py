@@ -10,8 +10,8 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, user_path
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import SIDES
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.network import RELATION
-from dgl_slr.graph.nodes import id_index
 from dgl_slr.io.columns import FAILED_CELLS, named_column, words
 from dgl_slr.io.values import row_name
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import side_labels
 from dgl_slr.graph.keys import pair_keys
-from dgl_slr.graph.nodes import Nodes, side_labels
+from dgl_slr.graph.nodes import Nodes
 from dgl_slr.io.columns import words
 from dgl_slr.io.names import node_type, opposed_columns
 

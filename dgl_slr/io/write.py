@@ -16,7 +16,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, replacing
-from dgl_slr.graph.nodes import SIDES
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.io.columns import FORMULA, is_number
 from dgl_slr.io.formats.registry import format_by_name, suffix_of
 from dgl_slr.io.text.apostrophes import unguard

@@ -13,10 +13,10 @@ from matplotlib.patches import FancyArrowPatch
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.edges import graph_links
 from dgl_slr.graph.growth import with_nodes
+from dgl_slr.graph.ids import SIDES, id_index
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import SIDES, id_index
 from dgl_slr.graph.paths import short_paths
 from dgl_slr.graph.routes import name_of
 from dgl_slr.io.convert import as_network

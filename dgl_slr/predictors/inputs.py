@@ -13,10 +13,10 @@ import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
 from dgl_slr.evaluation.splits import Holdout
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.kind import NODE_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import id_index
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.features.schema import Schema
 from dgl_slr.predictors import storage

@@ -16,9 +16,10 @@ import scipy.sparse as sp
 from dgl_slr._errors import InputError, counted
 from dgl_slr.encodings.features import feature_matrix
 from dgl_slr.graph.growth import with_nodes
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import Names, id_index
+from dgl_slr.graph.nodes import Names
 from dgl_slr.io.columns import Column
 from dgl_slr.io.features import rows as table_rows
 from dgl_slr.io.features.read import read_features

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import softmax
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import id_index
 from dgl_slr.graph.triple_ids import relation_numbers
 from dgl_slr.graph.triples import with_every_relation
 from dgl_slr.predictors import scoring

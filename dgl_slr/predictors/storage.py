@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, user_path, write_whole
-from dgl_slr.graph.nodes import id_index
+from dgl_slr.graph.ids import id_index
 
 FORMAT = "dgl_slr"
 VERSION = 2  # `migrations` brings the earlier versions up to this one.

@@ -9,10 +9,10 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, counted, notice
 from dgl_slr.graph.growth import with_missing_nodes
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import id_index
 from dgl_slr.graph.occurrences import as_log, last_times, merge_log, occurrences
 from dgl_slr.graph.triple_ids import relation_numbers, split_off_relations
 from dgl_slr.graph.triples import renumbered

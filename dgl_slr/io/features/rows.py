@@ -9,8 +9,9 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, counted, notice
 from dgl_slr.graph.growth import spelled_like
+from dgl_slr.graph.ids import SIDES, id_index, text_of
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.nodes import SIDES, Names, id_index, text_of
+from dgl_slr.graph.nodes import Names
 from dgl_slr.io.columns import Column, is_number, position, words
 from dgl_slr.io.names import node_type
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.nodes import id_index
+from dgl_slr.graph.ids import id_index
 from dgl_slr.io.build import Edges
 from dgl_slr.io.columns import Column
 from dgl_slr.io.objects.records import Attributes

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.nodes import id_index
+from dgl_slr.graph.ids import id_index
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.objects import numbered
 

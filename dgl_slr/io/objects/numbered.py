@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.nodes import side_labels
+from dgl_slr.graph.ids import side_labels
 from dgl_slr.io.build import Edges
 
 # A few bytes can declare any number of nodes, and every node costs memory, whether it has a link or not.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.nodes import id_index
+from dgl_slr.graph.ids import id_index
 from dgl_slr.io.build import Edges
 from dgl_slr.io.objects.numbered import edge_table
 

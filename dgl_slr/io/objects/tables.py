@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
-from dgl_slr.graph.nodes import id_index
+from dgl_slr.graph.ids import id_index
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns

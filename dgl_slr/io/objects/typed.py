@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import RELATION
-from dgl_slr.graph.nodes import SIDES
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import named_column
 from dgl_slr.io.objects import numbered
