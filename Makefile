@@ -1,9 +1,15 @@
 # `make demo` and `make test` build their own environment. Choose its Python with PYTHON=/path/to/python.
 VENV ?= .venv
 BIN := $(VENV)/bin
-CANDIDATES := $(or $(PYTHON),python3.11 python3.12 python3.10 python3 python python3.13 python3.14)
-HAS_DGL := import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
-SUPPORTED := import sys; sys.exit(sys.version_info < (3, 10))
+
+# Each name is tried among pyenv's versions, most of which .python-version hides, and then on the PATH.
+NAMES := python3.11 python3.12 python3.10 python3.14 python3.15 python3.13 python3 python
+PYENV_BINS = $(addsuffix /versions/*/bin,$(shell pyenv root 2>/dev/null))
+CANDIDATES = $(or $(PYTHON),$(foreach name,$(NAMES),$(wildcard $(addsuffix /$(name),$(PYENV_BINS))) $(name)))
+
+# A Python without ensurepip, such as Debian's without python3-venv, cannot build an environment.
+HAS_DGL := import ensurepip, sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
+SUPPORTED := import ensurepip, sys; sys.exit(sys.version_info < (3, 10))
 
 .PHONY: demo test lint clean
 
@@ -29,7 +35,7 @@ $(VENV)/.created:
 			if $$python -c "$$condition" 2>/dev/null; then $$python -m venv $(VENV) && touch $@; exit; fi; \
 		done; \
 	done; \
-	echo "dgl_slr needs Python 3.10 or later. Install one, then run: make demo PYTHON=/path/to/python" >&2; \
+	echo "dgl_slr needs Python 3.10 or later, with venv. Install one, then run: make demo PYTHON=/path/to/python" >&2; \
 	exit 1
 
 $(VENV)/.installed: $(VENV)/.created setup.cfg constraints.txt
