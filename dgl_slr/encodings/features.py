@@ -193,6 +193,8 @@ def _standardize(matrix: sp.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarr
     """Return the scale and shift that give each column the mean 0 and the variance 1, and the rows after them."""
     dense = matrix.toarray()
     deviation = dense.std(axis=0)
-    scale = 1 / np.where(deviation > 0, deviation, np.inf)  # A constant column gets the scale 0.
+    # A constant column gets the scale 0. Rounding can leave it a tiny deviation, so its values are compared too.
+    varies = (np.ptp(dense, axis=0) > 0) & (deviation > 0)
+    scale = 1 / np.where(varies, deviation, np.inf)
     shift = dense.mean(axis=0) * scale
     return scale, shift, (dense * scale - shift).astype(np.float32)
