@@ -214,7 +214,7 @@ class Links(Adjacency):
         Parameters
         ----------
         pairs : ndarray [n, 2]
-            Distinct pairs that are not links yet.
+            Distinct pairs that are not links yet. In a graph with repeats they may be, and then stand only once.
 
         Returns
         -------
@@ -226,6 +226,8 @@ class Links(Adjacency):
         >>> Links(3, np.array([[0, 1]])).plus(np.array([[1, 2]])).ends.tolist()
         [[0, 1], [1, 2]]
         """
+        if self.count is not None:
+            pairs = pairs[self.find(pairs) < 0]
         properties = {name: value for name, value in self._properties().items() if name not in LINK_ARRAYS}
         if self.relation is not None:
             properties["relation"] = np.concatenate([self.relation, pairs[:, 2]])

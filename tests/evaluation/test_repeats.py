@@ -54,3 +54,9 @@ def test_known_and_new_pairs_are_measured_apart():
 def test_a_model_that_saw_the_later_occurrences_is_refused():
     with pytest.raises(slr.InputError, match="fit it on split.train"):
         slr.evaluate(slr.make_predictor("popularity").fit(network()), slr.split_links(network()))
+
+
+def test_validation_links_that_have_met_before_count_as_seen():
+    network = slr.as_network([("a", "b"), ("a", "b"), ("b", "c"), ("c", "d")], repeats=True)
+    model = slr.make_predictor("recent-activity").fit(network, val=[("a", "b"), ("a", "c")])
+    assert model.has_seen([("a", "b"), ("a", "c"), ("a", "d")]).tolist() == [True, True, False]
