@@ -14,10 +14,11 @@ from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr.evaluation import layouts
 from dgl_slr.evaluation.parts import TEST, VAL
 from dgl_slr.evaluation.splits import Holdout, Split, distinct, draw_negatives, in_ids
-from dgl_slr.graph.growth import with_nodes
-from dgl_slr.graph.ids import SIDES, id_index
+from dgl_slr.graph.growth import with_nodes_of_pairs
+from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.network import Network
+from dgl_slr.graph.network import RELATION, Network
+from dgl_slr.graph.pair_tables import known_ends
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
 
@@ -47,6 +48,7 @@ def as_split(
         "train_pos", "valid_pos", "valid_neg", "test_pos" and "test_neg", or one with the names of these arguments.
     val, test : list, array, tensor or DataFrame [n, 2]
         The hidden links, in the ids of `train`. In a graph with relations they are rows (source, target, relation).
+        A DataFrame may have the columns of `train`, or "source", "target" and any "relation", in any order.
         `val` is optional. A node that only hidden pairs name joins the training graph without links.
     val_neg, test_neg : list, array, tensor or DataFrame [m, 2] or [n, per_link, 2], optional
         Non-links for all links of the part, or for each of them. By default they are drawn as in `split_links`.
@@ -87,10 +89,9 @@ def as_split(
     else:
         options.setdefault("bipartite", False)
         network = _numbered(as_network(given.pop("train"), **options), num_nodes)
-    width = network.links.tuples.shape[1]
-    rows = {name: _rows(name, pairs, width) for name, pairs in given.items()}
+    rows = {name: _rows(name, pairs, network) for name, pairs in given.items()}
     if num_nodes is None:
-        network = _with_nodes_of(network, list(rows.values()))
+        network = with_nodes_of_pairs(network, sources=_ids_at(0, rows), targets=_ids_at(1, rows))
 
     val_pairs = _holdout(network, "val", rows)
     test_pairs = _holdout(network, "test", rows)
@@ -122,12 +123,11 @@ def _numbered(network: Network, num_nodes: int) -> Network:
     return numbered
 
 
-def _rows(name: str, pairs: Any, width: int) -> np.ndarray:
-    """The ids in one argument as an array [n, width], or for negatives also [n, per_link, width]."""
+def _rows(name: str, pairs: Any, network: Network) -> np.ndarray:
+    """The ids in one argument as an array [n, 2 or 3], or for negatives also [n, per_link, 2 or 3]."""
+    width = network.links.tuples.shape[1]
     if isinstance(pairs, pd.DataFrame):
-        if set(SIDES) <= set(pairs.columns):
-            pairs = pairs[[*SIDES, *pairs.columns.drop(list(SIDES))]].iloc[:, :width]
-        rows = pairs.to_numpy(object)  # A common type for the columns could change an id.
+        rows = _link_columns(pairs, network).to_numpy(object)  # A common type for the columns could change an id.
     elif isinstance(pairs, (np.ndarray, torch.Tensor)):
         rows = layouts.as_array(pairs)
         if rows.ndim == 2 and rows.shape[1] != width and len(rows) == width:
@@ -139,6 +139,18 @@ def _rows(name: str, pairs: Any, width: int) -> np.ndarray:
     if rows.shape[-1:] != (width,) or rows.ndim not in ((2, 3) if name.endswith("_neg") else (2,)):
         raise InputError(f"{name} must have shape [n, {width}], one link a row; got {list(rows.shape)}")
     return rows
+
+
+def _link_columns(table: pd.DataFrame, train: Network) -> pd.DataFrame:
+    """A table's source, target and any relation, if its header names the ends. Any other table stays as it is."""
+    ends = list(known_ends(table.columns, train.end_columns))
+    if not ends:
+        return table
+    if not train.links.kind.relational:
+        return table[ends]
+    others = table.columns.drop(ends).tolist()
+    named = [name for name in (RELATION, train.columns.get("relation")) if name in others]
+    return table[ends + (named or others)[:1]]
 
 
 def _from_lists(name: str, pairs: Any, width: int) -> np.ndarray:
@@ -157,16 +169,9 @@ def _from_lists(name: str, pairs: Any, width: int) -> np.ndarray:
     return id_index(value for row in pairs for value in row).to_numpy().reshape(-1, width)
 
 
-def _with_nodes_of(network: Network, hidden_rows: list[np.ndarray]) -> Network:
-    """The network with a node for each id that only the hidden rows name. Typed nodes must all be there already."""
-    if network.has_typed_labels:
-        return network
-    for end in (0, 1):
-        ids = id_index(node_id for rows in hidden_rows for node_id in pd.unique(rows[..., end].ravel())).unique()
-        # They are sorted, so that their order does not tell the links from the negatives.
-        new_ids = id_index(sorted(ids[network.find_nodes(ids, side=end) < 0], key=repr))
-        network = with_nodes(network, new_ids, np.full(len(new_ids), end if network.links.kind.bipartite else 0))
-    return network
+def _ids_at(end: int, rows: dict[str, np.ndarray]) -> list[Any]:
+    """The ids that any of the hidden parts has as a source (end 0) or as a target (end 1)."""
+    return [node_id for part in rows.values() for node_id in pd.unique(part[..., end].ravel())]
 
 
 def _holdout(network: Network, name: str, rows: dict[str, np.ndarray]) -> Holdout:

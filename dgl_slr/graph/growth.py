@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,27 @@ def with_missing_nodes(network: Network, ids: pd.Index, part: np.ndarray) -> tup
     _, first_rows, positions = np.unique(keys, return_index=True, return_inverse=True)
     numbers[is_new] = network.num_nodes + positions
     return with_nodes(network, new_ids[first_rows], part[is_new][first_rows]), numbers
+
+
+def with_nodes_of_pairs(network: Network, *, sources: Iterable[Any], targets: Iterable[Any]) -> Network:
+    """Append a node for each unknown id at the ends of some pairs. A graph with node types stays as it is.
+
+    The new ids are sorted, so that their numbers tell nothing about the order of the pairs.
+
+    Examples
+    --------
+    >>> import dgl_slr as slr
+    >>> with_nodes_of_pairs(slr.as_network([("a", "b")]), sources=["d", "c"], targets=["a", "d"]).labels.tolist()
+    ['a', 'b', 'c', 'd']
+    """
+    if network.has_typed_labels:
+        return network
+    for end, ids_at_end in enumerate((sources, targets)):
+        ids = id_index(ids_at_end).unique()
+        new_ids = id_index(sorted(ids[network.find_nodes(ids, side=end) < 0], key=repr))
+        part = end if network.links.kind.bipartite else 0
+        network = with_nodes(network, new_ids, np.full(len(new_ids), part))
+    return network
 
 
 def spelled_like(ids: pd.Index, network: Network) -> pd.Index:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,11 +11,12 @@ import pandas as pd
 import torch
 
 from dgl_slr._dgl import import_dgl
-from dgl_slr._errors import InputError, counted
-from dgl_slr.graph.ids import SIDES, text_of
+from dgl_slr._errors import counted
+from dgl_slr.graph.ids import text_of
 from dgl_slr.graph.kind import LINK_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.nodes import Nodes
+from dgl_slr.graph.pair_tables import flatten_pairs
 
 RELATION = "relation"  # The name of the third column in a table of triples.
 
@@ -266,7 +266,7 @@ class Network(Nodes):
         >>> slr.as_network([("ann", "bob"), ("bob", "cy")]).pair_numbers([("cy", "ann")])
         array([[2, 0]])
         """
-        ids = _flatten_pairs(pairs, self.end_columns)
+        ids = flatten_pairs(pairs, self.end_columns)
         if self._are_own_numbers(ids):
             return np.array(ids, np.int64).reshape(-1, 2)
         side = np.broadcast_to(self.end_parts(relations), (len(ids) // 2, 2)).ravel()
@@ -387,31 +387,3 @@ class Network(Nodes):
             "source_name": pd.array(self.display_names(sources), "string"),
             "target_name": pd.array(self.display_names(targets), "string"),
         }
-
-
-def _flatten_pairs(pairs: Any, end_columns: tuple[str, ...]) -> np.ndarray | list[Any]:
-    """The ids in any collection of pairs, row after row."""
-    if isinstance(pairs, torch.Tensor):
-        pairs = pairs.cpu().numpy()
-    if isinstance(pairs, pd.DataFrame):
-        if set(SIDES) <= set(pairs.columns):
-            pairs = pairs[list(SIDES)]
-        elif end_columns and set(end_columns) <= set(pairs.columns):
-            pairs = pairs[list(end_columns)]
-        # Columns of different types would be converted to a common one, which can change an id.
-        all_integers = set(pairs.dtypes) == {np.dtype(np.int64)}
-        pairs = pairs.to_numpy(np.int64 if all_integers else object)
-    if isinstance(pairs, np.ndarray):
-        if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
-            raise InputError(f"pairs must have shape [n, 2], one pair a row; got {list(pairs.shape)}")
-        return np.asarray(pairs).ravel()
-
-    if not isinstance(pairs, Iterable):
-        raise InputError(f"pairs must be a list of pairs, got {type(pairs).__name__}")
-    ids: list[Any] = []
-    for row, pair in enumerate(pairs):
-        is_text = isinstance(pair, (str, bytes))  # A text of two letters has the length of a pair.
-        if is_text or not hasattr(pair, "__len__") or len(pair) != 2:
-            raise InputError(f"pairs must have shape [n, 2], such as [(u, v)]; row {row} is {pair!r}")
-        ids.extend(pair)
-    return ids

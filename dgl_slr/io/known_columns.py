@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import RELATION, Network
+from dgl_slr.graph.pair_tables import known_ends
 from dgl_slr.io.build import Options
 from dgl_slr.io.columns import words
 from dgl_slr.io.names import named_ends
@@ -17,15 +16,7 @@ from dgl_slr.io.relations import SIGN
 from dgl_slr.io.text.rows import SAMPLE_ROWS
 
 _PLACE_IN_A_TRIPLE = 2  # Of the relation, in (source, target, relation).
-
-
-def known_ends(names: Iterable[object], like: Network) -> tuple[str, ...]:
-    """Of some column names, the two that `like` was read from, or else "source" and "target", or else none."""
-    names = list(names)
-    if like.end_columns and set(like.end_columns) <= set(names):
-        return like.end_columns
-    by_lower_case = {name.lower(): name for name in names if isinstance(name, str)}
-    return tuple(by_lower_case[side] for side in SIDES) if set(SIDES) <= set(by_lower_case) else ()
+_RESULT_COLUMNS = ("score", "probability")
 
 
 def is_known_link(cells: list[str], like: Network) -> bool:
@@ -37,6 +28,23 @@ def is_scored_table(table: pd.DataFrame, end_columns: tuple[int, int]) -> bool:
     """Whether a table, whose ends are at these positions, has the columns that `recommend` gives."""
     names = [str(name).lower() for name in table.columns]
     return tuple(names[at] for at in end_columns) == SIDES and "score" in names
+
+
+def refuse_scores_as_values(table: pd.DataFrame, options: Options) -> None:
+    """Keep the scores in a table of `recommend` from being read as weights or times.
+
+    They would be if `options.like` was read without a header, so that only the position of its column is known.
+    """
+    assert options.like is not None
+    names = [str(name).lower() for name in table.columns]
+    for role in ("weight", "time"):
+        at = getattr(options, role)
+        is_fitted_position = type(at) is int and at == options.like.columns.get(role)
+        if is_fitted_position and at < len(names) and names[at] in _RESULT_COLUMNS:
+            raise InputError(
+                f"the model's {role}s came from column {at}, but here that is {names[at]!r}, which holds no {role}s. "
+                f"Put a column of {role}s in its place"
+            )
 
 
 def first_side_first(ends: np.ndarray, ids: pd.Index, like: Network) -> np.ndarray:
@@ -77,7 +85,7 @@ def known_relation_column(table: pd.DataFrame, options: Options) -> int | None:
     if isinstance(fitted, str) and words(fitted) in name_words:
         return None
     is_sign = fitted == SIGN
-    if [RELATION] in name_words and (known_ends(names, like) or named_ends(names)):
+    if [RELATION] in name_words and (known_ends(names, like.end_columns) or named_ends(names)):
         at = name_words.index([RELATION])
         return at if not is_sign or _share_of_relations(table, at, like) else None
     if len(names) != 3 or any(isinstance(name, str) and name for name in names):

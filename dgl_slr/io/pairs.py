@@ -12,6 +12,7 @@ from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike, user_path
 from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import Network
+from dgl_slr.graph.pair_tables import asked_ends
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream
@@ -132,11 +133,10 @@ def read_pairs(
 
 
 def _end_columns(table: pd.DataFrame, network: Network, layout: formats.Layout, taken: list[int]) -> tuple[int, int]:
-    """Those that the user names, or else source and target, or else those of the fit, or else the usual ones."""
-    if layout.source is None and layout.target is None:
-        for names in (SIDES, network.end_columns):
-            if names and set(names) <= set(table.columns):
-                return endpoint_columns(table, names[0], names[1])
+    """Those that the user names, or else those of the fit, or else source and target, or else the usual ones."""
+    names = asked_ends(table.columns, network.end_columns)
+    if names and layout.source is None and layout.target is None:
+        return endpoint_columns(table, names[0], names[1])
     return endpoint_columns(table, layout.source, layout.target, taken)
 
 

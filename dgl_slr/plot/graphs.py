@@ -12,11 +12,10 @@ from matplotlib.patches import FancyArrowPatch
 
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.edges import graph_links
-from dgl_slr.graph.growth import with_nodes
-from dgl_slr.graph.ids import SIDES, id_index
+from dgl_slr.graph.growth import with_nodes_of_pairs
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links
-from dgl_slr.graph.network import Network
 from dgl_slr.graph.paths import short_paths
 from dgl_slr.graph.routes import name_of
 from dgl_slr.io.convert import as_network
@@ -181,7 +180,10 @@ def suggestions(graph: Any, table: pd.DataFrame) -> Picture:
     >>> [name.get_text() for name in figure.axes[0].texts]
     ['ann', 'cy']
     """
-    network = _with_nodes_of(as_network(graph), table)
+    network = as_network(graph)
+    if isinstance(table, pd.DataFrame) and {*SIDES, "score"} <= set(table.columns):
+        # `recommend` also suggests nodes that only a table of features names, and that the graph lacks.
+        network = with_nodes_of_pairs(network, sources=table["source"], targets=table["target"])
     pairs = network.pair_numbers(table)
     links = network.links.undirected
     if len(links) > _MAX_LINKS_SHOWN_WHOLE:
@@ -211,17 +213,6 @@ def suggestions(graph: Any, table: pd.DataFrame) -> Picture:
         names = [shortened(given.get(node) or name_of(network, node)) for node in shown_nodes[is_suggested]]
         place_names(axes, positions[is_suggested], names, links=positions[link_ends], marks=positions[suggested_ends])
     return figure
-
-
-def _with_nodes_of(network: Network, table: Any) -> Network:
-    """`recommend` also suggests nodes that only a table of features names, and that the graph lacks."""
-    if not isinstance(table, pd.DataFrame) or not {*SIDES, "score"} <= set(table.columns) or network.has_typed_labels:
-        return network
-    for side, column in enumerate(SIDES):
-        ids = id_index(table[column].unique())
-        new_ids = ids[network.find_nodes(ids, side) < 0]
-        network = with_nodes(network, new_ids, np.full(len(new_ids), side if network.links.kind.bipartite else 0))
-    return network
 
 
 def _given_names(table: Any, pairs: np.ndarray) -> dict[int, str]:

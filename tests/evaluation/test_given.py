@@ -117,3 +117,19 @@ def test_a_stray_false_negative_is_kept_with_a_notice():
     negatives = np.concatenate([slr.sample_negatives(karate(), 200), TRAIN[:1]])
     with pytest.warns(slr.Notice, match="1 of the 201 test negatives"):
         assert len(as_split(OURS.train, test=OURS.test.pos, test_neg=negatives).test.neg) == 201
+
+
+@pytest.mark.filterwarnings("ignore:.*not used")
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (["to", "from"], {}),
+        (["rating", "to", "from"], {}),
+        (["from", "kind", "to"], {"relation": "kind"}),
+        (["rating", "kind", "to", "from"], {"relation": "kind"}),
+    ],
+)
+def test_hidden_tables_are_read_from_the_columns_of_train(columns, options):
+    table = pd.DataFrame(TRAIN, columns=["from", "to"]).assign(rating=5, kind=TRAIN[:, 0] % 2)
+    split = as_split(table[columns][5:], test=table[columns][:5], directed=True, **options)
+    assert split.test.pos.tolist() == table[["from", "to", *options.values()]][:5].to_numpy().tolist()

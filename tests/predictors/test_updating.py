@@ -184,3 +184,15 @@ def test_a_method_that_ignores_the_graph_refuses():
 
     with pytest.raises(slr.InputError, match="new links would change nothing"):
         Memory().fit(PATH).update([("d", "e")])
+
+
+@pytest.mark.parametrize("role", ["weight", "time"])
+@pytest.mark.filterwarnings("ignore:.*same unit")
+def test_scores_are_not_taken_for_a_column_that_was_chosen_by_position(role):
+    rows = pd.DataFrame([("a", "b", 3), ("b", "c", 4), ("c", "d", 5)])
+    model = heuristic(slr.as_network(rows, **{role: 2}))
+    suggestions = model.recommend(k=1)
+    with pytest.raises(slr.InputError, match=f"'score', which holds no {role}s"):
+        model.update(suggestions)
+    suggestions.insert(2, role, 6)
+    assert getattr(model.update(suggestions).network.links, role).tolist() == [3, 4, 5, 6]

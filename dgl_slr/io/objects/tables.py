@@ -7,10 +7,11 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
+from dgl_slr.graph.pair_tables import known_ends
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
 from dgl_slr.io.end_columns import endpoint_columns
-from dgl_slr.io.known_columns import first_side_first, is_scored_table, known_ends, known_relation_column
+from dgl_slr.io.known_columns import first_side_first, is_scored_table, known_relation_column, refuse_scores_as_values
 from dgl_slr.io.objects.matrices import from_matrix
 from dgl_slr.io.relation_column import find_relation_column
 from dgl_slr.io.relations import asks_to_find
@@ -24,7 +25,7 @@ def from_table(
     if table.empty:
         raise InputError("the table is empty: it has no links")
     if options.like and source is None and target is None:
-        source, target = known_ends(table.columns, options.like) or (None, None)
+        source, target = known_ends(table.columns, options.like.end_columns) or (None, None)
     if source is None and not options.names_relations and _is_adjacency(table):
         return from_matrix(table.fillna(0).to_numpy(float), options, table.index, table.columns)
     relation_column = known_relation_column(table, options)
@@ -37,6 +38,7 @@ def from_table(
     columns = endpoint_columns(table, source, target, taken)
     ends, ids = endpoints(table, columns)
     if options.like and is_scored_table(table, columns):
+        refuse_scores_as_values(table, options)
         ends = first_side_first(ends, ids, options.like)
     return Edges(ends, ids, table, columns, relation_column=relation_column, has_known_relations=has_known_relations)
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.pair_tables import known_ends
 from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import Column
-from dgl_slr.io.known_columns import is_known_link, known_ends
+from dgl_slr.io.known_columns import is_known_link
 from dgl_slr.io.names import named_ends, names_opposites
 from dgl_slr.io.objects.tables import from_table
 from dgl_slr.io.text import adjacency, comments, dialects, faults
@@ -65,7 +66,8 @@ def edges_of_cells(
     ]
     if source is None and options.like and header is not False:
         top = cells.rows[:MAX_TITLE_ROWS]
-        ends = next(filter(None, (known_ends(top.row(row), options.like) for row in range(len(top)))), None)
+        ends_by_row = (known_ends(top.row(row), options.like.end_columns) for row in range(len(top)))
+        ends = next(filter(None, ends_by_row), None)
         if ends:
             source, target = ends
             wanted += [source, target]
