@@ -24,6 +24,18 @@ OTHER_DEVICES = [
 ]
 
 
+class _LazyDGL:
+    """Imports DGL on first use. Where there is none, this skips one test, while `import dgl` skips its whole file."""
+
+    def __getattr__(self, name):
+        if name.startswith("_"):  # pytest looks for such attributes on everything in a file of tests.
+            raise AttributeError(name)
+        return getattr(import_dgl(), name)
+
+
+dgl = _LazyDGL()
+
+
 def karate():
     graph = nx.empty_graph(34)
     graph.add_edges_from(nx.karate_club_graph().edges)

@@ -4,9 +4,9 @@ import io
 import json
 from pathlib import Path
 
-import dgl
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.cli.main import main

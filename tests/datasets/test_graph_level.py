@@ -1,9 +1,8 @@
-import dgl
 import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import from_edges
+from helpers import dgl, from_edges
 
 import dgl_slr as slr
 

@@ -2,12 +2,11 @@
 
 from functools import partial
 
-import dgl
 import networkx as nx
 import pytest
 import torch
 from dense_formulas import GRAPHS
-from helpers import BRIDGE, from_edges, messy_graph, to_dgl
+from helpers import BRIDGE, dgl, from_edges, messy_graph, to_dgl
 
 import dgl_slr as slr
 

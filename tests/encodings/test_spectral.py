@@ -1,10 +1,9 @@
-import dgl
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 from dense_formulas import dense_laplacian
-from helpers import BRIDGE, from_edges, to_dgl
+from helpers import BRIDGE, dgl, from_edges, to_dgl
 
 import dgl_slr as slr
 

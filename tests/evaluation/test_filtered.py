@@ -2,10 +2,10 @@
 
 import itertools
 
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.evaluation import evaluate_relations, filtered_ranks

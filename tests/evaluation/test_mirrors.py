@@ -1,9 +1,9 @@
 """A hidden triple's mirror stays out of training."""
 
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 

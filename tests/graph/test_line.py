@@ -1,8 +1,7 @@
-import dgl
 import networkx as nx
 import pytest
 import torch
-from helpers import BRIDGE, from_edges, messy_graph, pair_set
+from helpers import BRIDGE, dgl, from_edges, messy_graph, pair_set
 
 import dgl_slr as slr
 from dgl_slr.graph import line

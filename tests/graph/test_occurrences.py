@@ -1,8 +1,8 @@
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.graph.links import Links

@@ -1,8 +1,8 @@
 """The ways to name a heterograph's nodes and relations."""
 
-import dgl
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.graph.triple_ids import link_numbers, pair_numbers, relation_numbers

@@ -1,9 +1,9 @@
 """New links come in the columns of the fit, as triples, or as the library's own tables."""
 
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 

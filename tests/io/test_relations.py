@@ -1,12 +1,12 @@
 """Reading relations, from every source that holds them."""
 
-import dgl
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
+from helpers import dgl
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import ToUndirected
 

@@ -1,8 +1,7 @@
-import dgl
 import networkx as nx
 import pytest
 import torch
-from helpers import BRIDGE, OTHER_DEVICES, from_edges, messy_graph, random_features, to_dgl
+from helpers import BRIDGE, OTHER_DEVICES, dgl, from_edges, messy_graph, random_features, to_dgl
 
 import dgl_slr as slr
 

@@ -1,7 +1,6 @@
-import dgl
 import pytest
 import torch
-from helpers import BRIDGE, OTHER_DEVICES, from_edges, messy_graph, random_features, to_dgl
+from helpers import BRIDGE, OTHER_DEVICES, dgl, from_edges, messy_graph, random_features, to_dgl
 
 import dgl_slr as slr
 

@@ -1,7 +1,6 @@
-import dgl
 import pytest
 import torch
-from helpers import BRIDGE, OTHER_DEVICES, from_edges
+from helpers import BRIDGE, OTHER_DEVICES, dgl, from_edges
 
 import dgl_slr as slr
 

@@ -1,7 +1,6 @@
-import dgl
 import networkx as nx
 import torch
-from helpers import karate, links_of
+from helpers import dgl, karate, links_of
 
 import dgl_slr as slr
 from dgl_slr.graph.incidence import Incidence

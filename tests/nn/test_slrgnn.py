@@ -1,9 +1,8 @@
-import dgl
 import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import from_edges, karate, to_dgl
+from helpers import dgl, from_edges, karate, to_dgl
 
 import dgl_slr as slr
 from dgl_slr.nn import line_attention, slrgnn

@@ -1,8 +1,7 @@
-import dgl
 import networkx as nx
 import numpy as np
 import torch
-from helpers import karate, links_of
+from helpers import dgl, karate, links_of
 
 import dgl_slr as slr
 from dgl_slr.graph.incidence import Incidence

@@ -1,7 +1,7 @@
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.encodings.features import FeatureMap

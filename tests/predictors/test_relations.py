@@ -1,9 +1,9 @@
 """The interface on graphs with relations, through a method whose scores show what it was given."""
 
-import dgl
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import dgl
 
 import dgl_slr as slr
 from dgl_slr.predictors import calibration, triple_ranking

@@ -1,12 +1,11 @@
 import warnings
 
-import dgl
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import karate
+from helpers import dgl, karate
 
 import dgl_slr as slr
 from dgl_slr.graph.occurrences import as_log
@@ -127,13 +126,13 @@ def test_a_known_node_keeps_its_side_unless_the_sides_are_numbered_apart():
 @pytest.mark.parametrize(
     "new_links",
     [
-        pd.DataFrame({"source": [2, 1], "target": [2, 2], "relation": ["likes", "knows"]}),
-        dgl.heterograph({("user", "likes", "film"): ([2], [2]), ("user", "knows", "user"): ([1], [2])}),
+        lambda: pd.DataFrame({"source": [2, 1], "target": [2, 2], "relation": ["likes", "knows"]}),
+        lambda: dgl.heterograph({("user", "likes", "film"): ([2], [2]), ("user", "knows", "user"): ([1], [2])}),
     ],
 )
 def test_a_heterograph_grows(new_links):
     graph = dgl.heterograph({("user", "likes", "film"): ([0, 1], [0, 1]), ("user", "knows", "user"): ([0], [1])})
-    model = heuristic(graph).update(new_links)
+    model = heuristic(graph).update(new_links())
     assert model.network.describe() == "6 nodes of 2 types and 5 directed links of 2 relations"
     assert model.has_seen([(2, 2), (1, 2)], relation=["likes", "knows"]).all()
     model.update(dgl.heterograph({("user", "likes", "film"): ([0], [2])}))

@@ -3,7 +3,6 @@ import io
 import json
 import sys
 
-import dgl
 import igraph
 import networkx as nx
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse as sp
-from helpers import BRIDGE, named_links, pair_set, to_dgl
+from helpers import BRIDGE, dgl, named_links, pair_set, to_dgl
 
 import dgl_slr as slr
 

@@ -1,10 +1,10 @@
 """The graphs of DGL, PyG, igraph and networkx."""
 
-import dgl
 import igraph
 import networkx as nx
 import pytest
 import torch
+from helpers import dgl
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import ToUndirected
 

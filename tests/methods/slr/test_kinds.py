@@ -2,13 +2,12 @@
 
 import itertools
 
-import dgl
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from helpers import BRIDGE, karate
+from helpers import BRIDGE, dgl, karate
 
 import dgl_slr as slr
 from dgl_slr.methods import METHODS

@@ -1,8 +1,7 @@
-import dgl
 import numpy as np
 import pytest
 import torch
-from helpers import random_triples
+from helpers import dgl, random_triples
 
 import dgl_slr as slr
 from dgl_slr.graph.links import Links

@@ -1,10 +1,9 @@
 import pickle
 
-import dgl
 import networkx as nx
 import pytest
 import torch
-from helpers import karate, to_dgl, using_threads
+from helpers import dgl, karate, to_dgl, using_threads
 
 import dgl_slr as slr
 from dgl_slr.graph.kind import GraphKind
