@@ -112,7 +112,7 @@ def merge_log(log: Links, *, repeats: bool) -> Merged:
         count = np.bincount(link_of_row)
         first_rows = order[count.cumsum() - count]
 
-    values = {}
+    values: dict[str, np.ndarray] = {}
     if log.weight is not None and (repeats or log.time is None):
         values["weight"] = np.bincount(link_of_row, log.weight)
     if repeats:

@@ -164,7 +164,7 @@ class _Sample:
 
     def is_matrix(self, first: int, second: int, rest: list[int]) -> bool:
         """Whether the columns are those of a matrix, which would pass for the ends of very few links."""
-        zeros = min(np.isin(self.texts(at), ["0", "0.0"]).mean() for at in (first, second))
+        zeros = min(float(np.isin(self.texts(at), ["0", "0.0"]).mean()) for at in (first, second))
         return len(rest) > 1 and zeros > 0.25 and all(self._holds_numbers(at) for at in (second, *rest))
 
     def look_like_ends(self, first: int, second: int, rest: list[int]) -> bool:

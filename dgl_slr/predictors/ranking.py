@@ -212,7 +212,7 @@ class Ranking:
             first_partner = np.arange(1, len(sources) + 1)  # Each pair once, from its lower node.
         exhaustive = self.exhaustive
         if exhaustive is None:
-            exhaustive = (len(partners) - first_partner).sum() <= EXHAUSTIVE_PAIRS
+            exhaustive = int((len(partners) - first_partner).sum()) <= EXHAUSTIVE_PAIRS
         if exhaustive or len(self.among) < 2:
             return self._all_pairs(sources, partners, first_partner)
         return self._shortlisted(self.among, self._overall_sizes(k))

@@ -146,7 +146,7 @@ def walk_table(adjacency: SparseRows, sources: Tensor, hidden: Tensor, resolutio
                 rest = sources.numpy()[first:stop], hidden.numpy()[first:stop]
                 out = nodes[used:], values, sizes[first:stop]
                 done = _walk_from(*adjacency.arrays, *rest, threshold, masses, lists, *out)
-                num_new = sizes[first : first + done].sum()
+                num_new = int(sizes[first : first + done].sum())
                 _encode(values[:num_new].ravel(), codes[used : used + num_new].ravel())
                 used += num_new
                 first += done
