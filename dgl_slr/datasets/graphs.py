@@ -17,8 +17,8 @@ from dgl_slr.datasets.folder import data_folder, find_file
 from dgl_slr.graph.keys import first_edges
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.io.build import Options
 from dgl_slr.io.convert import as_network, read_graph
+from dgl_slr.io.edges import Options
 
 # The files at one fixed commit of the LGLP repository, and their checksums.
 BASE_URL = "https://raw.githubusercontent.com/LeiCaiwsu/LGLP/dd99d26ea1ad0ab9571d55086b4399cb91915388/LGLP/Python/data/"

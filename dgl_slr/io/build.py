@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.occurrences import merge_log
 from dgl_slr.io import relations, values
 from dgl_slr.io.columns import Column, listing, named_column, position
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import blank_columns
+from dgl_slr.io.merging import merge_edges
 from dgl_slr.io.non_links import refuse_unused_zeros
-from dgl_slr.io.relations import NodeTypes
 from dgl_slr.io.sides import with_sides
 from dgl_slr.io.summary import (
     count_rows,
@@ -27,87 +24,6 @@ from dgl_slr.io.summary import (
     unused_phrases,
 )
 from dgl_slr.io.times import puts_day_first, times
-
-
-class Options(NamedTuple):
-    """What to make of the edges. Each attribute but `like` is the option of that name in `read_graph`.
-
-    `like` is a graph that these edges belong with. Its columns and its ids are evidence on how to read a table.
-    """
-
-    weight: Column | bool | None = None
-    time: Column | bool | None = None
-    directed: bool | None = None
-    bipartite: bool | None = None
-    decimal: str | None = None
-    dayfirst: bool | None = None
-    relation: Column | bool | None = None
-    repeats: bool | None = None
-    like: Network | None = None
-
-    @property
-    def names_relations(self) -> bool:
-        """Whether a column of relations is asked for, so that the source is neither a matrix nor an adjacency list."""
-        return self.relation is not None and self.relation is not False and self.relation != relations.SIGN
-
-    def value_columns(self, table: pd.DataFrame) -> list[int]:
-        """The positions of the columns that are named as those of the weights, the times or the relations."""
-        given = [self.weight, self.time]
-        if not relations.asks_for_signs(table, self.relation) and not relations.asks_to_find(table, self.relation):
-            given.append(self.relation)
-        return [position(table, column) for column in given if column is not None and not isinstance(column, bool)]
-
-
-@dataclass
-class Edges:
-    """A graph as its source holds it, with any repeats and loops.
-
-    Attributes
-    ----------
-    ends : ndarray of shape [edges, 2]
-        The node numbers of each edge.
-    labels : pandas.Index of shape [nodes]
-        The id of each node.
-    table : DataFrame of shape [edges, columns]
-        The attributes of the edges. The name of its index says what a message calls a row.
-    columns : tuple of int, optional
-        Where the table holds the two ends, if it does.
-    directed : bool, optional
-        What the source says of itself, if anything.
-    sides : ndarray of shape [nodes] or bool, default False
-        The sides that the source declares: True for each node of the second, or just True for the two columns.
-    notes : list of str
-        What was done in reading that deserves a notice.
-    remarks : list of str
-        What else was done, which only the summary says.
-    is_removed : ndarray of shape [edges], optional
-        The edges that the source says were removed again.
-    relation_column : int, optional
-        Where the table holds the relations, if the format or the table's shape says so.
-    has_known_relations : bool, default False
-        Whether that column names the relations of the graph `like`, wherever that graph had its own.
-    is_signed : bool, default False
-        Whether that column holds numbers whose signs are the relations.
-    declares_relations : bool, default False
-        Whether the source is a heterograph, whose relations and directions are used without being asked for.
-    node_types : NodeTypes
-        Those of a heterograph.
-    """
-
-    ends: np.ndarray
-    labels: pd.Index
-    table: pd.DataFrame
-    columns: tuple[int, int] | None = None
-    directed: bool | None = None
-    sides: np.ndarray | bool = False
-    notes: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    is_removed: np.ndarray | None = None
-    relation_column: int | None = None
-    has_known_relations: bool = False
-    is_signed: bool = False
-    declares_relations: bool = False
-    node_types: NodeTypes = field(default_factory=NodeTypes)
 
 
 def build(edges: Edges, options: Options) -> Network:
@@ -154,7 +70,7 @@ def build(edges: Edges, options: Options) -> Network:
     )
     # A source of arcs is expected to hold an undirected link once in each direction.
     both_ways = bool(edges.directed) and not options.directed
-    merged = _merged(all_edges, arcs=edges.ends[rows.kept] if both_ways else None, repeats=bool(options.repeats))
+    merged = merge_edges(all_edges, arcs=edges.ends[rows.kept] if both_ways else None, repeats=bool(options.repeats))
     changes += rows.changes
     if rows.relation is not None:
         changes += lookalike_phrases(rows.relation_names, plain_spellings(rows.relation_names), "relation")
@@ -172,15 +88,20 @@ def build(edges: Edges, options: Options) -> Network:
     node_types = () if rows.relation is None else edges.node_types.names
     network = Network(merged.links, sided.labels, relations=rows.relation_names, node_types=node_types)
     network.changes = changes + hint_at_directions(edges, used, network, options)
-    names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
     _note_how_it_was_read(network, edges, rows, used, options)
-    network.summary = summary_line(network, edges, names)
+    network.summary = summary_line(network, edges, _names_of(used, edges))
     return network
+
+
+def _names_of(used: dict[str, int], edges: Edges) -> dict[str, object]:
+    """The name of each used column, by its role."""
+    names = edges.table.columns.tolist()
+    return {role: names[at] for role, at in used.items()}
 
 
 def _note_how_it_was_read(network: Network, edges: Edges, rows: _Rows, used: dict[str, int], options: Options) -> None:
     """Give a network what it takes to read more links in the same way."""
-    names = {role: edges.table.columns.tolist()[at] for role, at in used.items()}
+    names = _names_of(used, edges)
     network.columns = {role: name if isinstance(name, str) else used[role] for role, name in names.items()}
     if options.weight is False:
         network.columns["weight"] = False
@@ -307,53 +228,3 @@ class _Rows:
             rows = np.flatnonzero(~is_dropped)
             self.kept = rows if isinstance(self.kept, slice) else self.kept[rows]
             self.table = self.table.iloc[rows]
-
-
-class _Merged(NamedTuple):
-    links: Links
-    is_loop: np.ndarray  # [edges]
-    is_repeat: np.ndarray  # [edges]
-    has_one_way_link: bool
-
-
-def _merged(edges: Links, arcs: np.ndarray | None, repeats: bool) -> _Merged:
-    """One link for each pair and relation, in the order of their times.
-
-    `arcs` holds the edges in the directions that their source gave them, if it gave any. The reverse of an edge is
-    then no repeat, and a link weighs the mean of the directions that it has.
-    """
-    is_loop = edges.ends[:, 0] == edges.ends[:, 1]
-    rows = np.flatnonzero(~is_loop)
-    if edges.time is not None:
-        rows = rows[np.argsort(edges.time[rows], kind="stable")]
-    log = edges if edges.time is None and not is_loop.any() else edges[rows]
-    links, link_of_row, first_rows = merge_log(log, repeats=repeats)
-    is_first = np.zeros(len(rows), bool)
-    is_first[first_rows] = True
-
-    has_one_way_link = False
-    if arcs is not None:
-        runs_upward = arcs[rows, 0] < arcs[rows, 1]
-        is_first = ~pd.Index(2 * link_of_row + runs_upward).duplicated()
-        num_directions = np.bincount(link_of_row[is_first], minlength=len(links))
-        # A link between two sides has no direction to lose.
-        has_one_way_link = edges.side is None and bool((num_directions == 1).any())
-        if repeats:
-            links = merge_log(_without_mirror_images(log, link_of_row, runs_upward), repeats=True).links
-        elif links.weight is not None and links.time is None:
-            links.weight = links.weight / num_directions
-    is_repeat = np.zeros(len(edges), bool)
-    if not repeats:
-        is_repeat[rows[~is_first]] = True
-    return _Merged(links, is_loop, is_repeat, has_one_way_link)
-
-
-def _without_mirror_images(log: Links, link_of_row: np.ndarray, runs_upward: np.ndarray) -> Links:
-    """An edge and a reverse edge of the same time are one occurrence, which has the mean of their weights."""
-    rows = pd.DataFrame({"link": link_of_row, "time": 0 if log.time is None else log.time, "upward": runs_upward})
-    rows["turn"] = rows.groupby(["link", "time", "upward"]).cumcount()
-    occurrence = rows.groupby(["link", "time", "turn"], sort=False).ngroup().to_numpy()
-    kept = log[~pd.Index(occurrence).duplicated()]
-    if log.weight is None:
-        return kept
-    return kept.replace(weight=np.bincount(occurrence, log.weight) / np.bincount(occurrence))

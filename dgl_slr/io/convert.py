@@ -16,8 +16,9 @@ from dgl_slr._errors import InputError, notice
 from dgl_slr._files import PathLike
 from dgl_slr.graph.network import Network
 from dgl_slr.io import formats
-from dgl_slr.io.build import Edges, Options, build
+from dgl_slr.io.build import build
 from dgl_slr.io.columns import NUMBER, Column
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.features.rows import names_in
 from dgl_slr.io.objects import arrays, matrices, records, tables, typed
 from dgl_slr.io.summary import lookalike_phrases, plain_spellings

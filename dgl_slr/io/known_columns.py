@@ -9,8 +9,8 @@ from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import RELATION, Network
 from dgl_slr.graph.pair_tables import known_ends
-from dgl_slr.io.build import Options
 from dgl_slr.io.columns import words
+from dgl_slr.io.edges import Options
 from dgl_slr.io.names import named_ends
 from dgl_slr.io.relations import SIGN
 from dgl_slr.io.text.rows import SAMPLE_ROWS

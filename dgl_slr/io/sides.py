@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,8 @@ from dgl_slr.graph.ids import side_labels
 from dgl_slr.graph.keys import pair_keys
 from dgl_slr.graph.nodes import Nodes
 from dgl_slr.io.columns import words
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.names import node_type, opposed_columns
-
-if TYPE_CHECKING:
-    from dgl_slr.io.build import Edges, Options
 
 # In a smaller graph, the two columns may share no id by chance.
 _FEWEST_ON_THE_LARGER_SIDE = 10
@@ -65,7 +63,6 @@ def with_sides(edges: Edges, options: Options) -> Sided:
 
     Examples
     --------
-    >>> from dgl_slr.io.build import Edges, Options
     >>> table = pd.DataFrame({"userId": [1], "movieId": [1]})
     >>> with_sides(Edges(np.array([[0, 0]]), pd.Index([1]), table, columns=(0, 1)), Options()).labels.tolist()
     [('source', 1), ('target', 1)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import unicodedata
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,8 @@ from dgl_slr._errors import counted
 from dgl_slr.graph.network import Network
 from dgl_slr.io import relations, values
 from dgl_slr.io.columns import listing, named_column
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.text.tally import first_place
-
-if TYPE_CHECKING:
-    from dgl_slr.io.build import Edges, Options
 
 _MAX_NAMED_COLUMNS = 3
 

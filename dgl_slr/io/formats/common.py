@@ -13,8 +13,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
-from dgl_slr.io.build import Edges
 from dgl_slr.io.columns import Column
+from dgl_slr.io.edges import Edges
 from dgl_slr.io.objects.records import Attributes
 
 # Ids that a program made up by counting: 7, 7.0, n7, and yEd's n2::n7 for a node in a group.

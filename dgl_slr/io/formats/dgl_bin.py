@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dgl_slr._dgl import import_dgl
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_graph, on_disk
 from dgl_slr.io.objects.typed import from_dgl
 

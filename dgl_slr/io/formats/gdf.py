@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, number_or_text, numbered_lines, with_names
 from dgl_slr.io.objects.records import EdgeRecord, from_records
 

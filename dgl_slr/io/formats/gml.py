@@ -8,7 +8,7 @@ import re
 import warnings
 from typing import Any
 
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_graph, on_disk, with_names
 from dgl_slr.io.objects.records import EdgeRecord, from_records
 

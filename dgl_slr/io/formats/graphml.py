@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_graph, number_or_text, parse_xml, required, with_names
 from dgl_slr.io.objects.records import EdgeRecord, from_records
 

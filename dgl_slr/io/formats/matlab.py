@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout
 from dgl_slr.io.formats.named_arrays import from_named_arrays
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.io import values
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import is_number
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.names import opposed_columns
 from dgl_slr.io.objects.matrices import from_matrix
 from dgl_slr.io.text.known_ids import MAX_TITLE_ROWS

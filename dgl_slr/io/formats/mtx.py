@@ -6,7 +6,7 @@ import io
 import re
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout
 from dgl_slr.io.objects.matrices import from_matrix
 

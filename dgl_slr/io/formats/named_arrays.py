@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.formats.common import Layout, choose_part
 from dgl_slr.io.objects import arrays, numbered

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_part, with_names
 from dgl_slr.io.objects.records import EdgeRecord, from_records
 

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout
 from dgl_slr.io.formats.named_arrays import from_named_arrays
 from dgl_slr.io.objects.matrices import from_matrix

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.network import RELATION
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, choose_graph, number_or_text, numbered_lines, split_words, with_names
 from dgl_slr.io.objects.numbered import check_size
 from dgl_slr.io.objects.records import EdgeRecord, from_records

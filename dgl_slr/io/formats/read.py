@@ -9,7 +9,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, one_of
 from dgl_slr._files import PathLike, user_path
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats import archives, matrix_table, parquet, xlsx
 from dgl_slr.io.formats.common import Layout
 from dgl_slr.io.formats.opening import opened, read_whole, reading

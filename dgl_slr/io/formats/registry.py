@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from dgl_slr._errors import InputError
 from dgl_slr._files import PathLike
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats import dgl_bin, gdf, gexf, gml, graphml, matlab, mtx, node_link, npz, pajek, sif, vna
 from dgl_slr.io.formats.common import Layout
 from dgl_slr.io.formats.opening import COMPRESSED_SUFFIXES

@@ -10,8 +10,8 @@ import pandas as pd
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.network import RELATION
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import is_number
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.formats.common import Layout, split_words
 from dgl_slr.io.objects.tables import from_table
 from dgl_slr.io.text.accents import with_one_spelling

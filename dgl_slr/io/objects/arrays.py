@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import NODES_PER_RELATION
 from dgl_slr.io.objects import numbered
 from dgl_slr.io.objects.matrices import from_matrix

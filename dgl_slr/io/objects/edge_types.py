@@ -13,7 +13,7 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.network import RELATION
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.objects import numbered
 from dgl_slr.io.relations import NodeTypes
 

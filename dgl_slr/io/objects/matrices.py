@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
-from dgl_slr.io.build import Edges, Options
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.objects import numbered
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.ids import side_labels
-from dgl_slr.io.build import Edges
+from dgl_slr.io.edges import Edges
 
 # A few bytes can declare any number of nodes, and every node costs memory, whether it has a link or not.
 MAX_UNLINKED_NODES = 10_000_000

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
-from dgl_slr.io.build import Edges
+from dgl_slr.io.edges import Edges
 from dgl_slr.io.objects.numbered import edge_table
 
 Attributes = Mapping[str, Any]

@@ -8,8 +8,8 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.pair_tables import known_ends
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import FAILED_CELLS, Column
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.known_columns import first_side_first, is_scored_table, known_relation_column, refuse_scores_as_values
 from dgl_slr.io.objects.matrices import from_matrix

@@ -12,8 +12,8 @@ import pandas as pd
 from dgl_slr._errors import InputError
 from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import RELATION
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import named_column
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.objects import numbered
 from dgl_slr.io.objects.edge_types import REVERSE_NAME, EdgeType, are_reverses, as_relations, with_attributes_of
 

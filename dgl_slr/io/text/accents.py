@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import counted
-from dgl_slr.io.build import Edges
+from dgl_slr.io.edges import Edges
 
 
 def with_one_spelling(edges: Edges) -> Edges:

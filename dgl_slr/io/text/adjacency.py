@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from dgl_slr._errors import InputError, counted
 from dgl_slr.graph.ids import id_index
-from dgl_slr.io.build import Edges
 from dgl_slr.io.columns import FAILED_CELLS, is_number, words
+from dgl_slr.io.edges import Edges
 from dgl_slr.io.names import is_node_name
 from dgl_slr.io.text import comments
 from dgl_slr.io.text.cells import Cells

@@ -10,8 +10,8 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.keys import pair_keys
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import words
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.text.rows import SAMPLE_ROWS
 from dgl_slr.io.times import times
 from dgl_slr.io.values import numbers, row_name

@@ -7,8 +7,8 @@ import pandas as pd
 
 from dgl_slr._errors import InputError
 from dgl_slr.graph.pair_tables import known_ends
-from dgl_slr.io.build import Edges, Options
 from dgl_slr.io.columns import Column
+from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.known_columns import is_known_link
 from dgl_slr.io.names import named_ends, names_opposites
 from dgl_slr.io.objects.tables import from_table
