@@ -6,8 +6,10 @@ import math
 import numbers
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
+
+_MAX_LISTED = 50
 
 
 class InputError(ValueError):
@@ -152,3 +154,15 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"{count:,} {noun}"
     return f"{count:,} {noun}s"
+
+
+def listing(names: Sequence[object], limit: int = _MAX_LISTED) -> str:
+    """The first `limit` names, for a message.
+
+    Examples
+    --------
+    >>> listing(["a", "b", "c"], limit=2)
+    "'a', 'b' and 1 more"
+    """
+    shown = ", ".join(map(repr, names[:limit]))
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

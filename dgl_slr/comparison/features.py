@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import scipy.sparse as sp
+
 from dgl_slr.graph.network import Network
-from dgl_slr.predictors.inputs import fitted_features
-from dgl_slr.predictors.node_features import is_table
+from dgl_slr.predictors.node_features import first_features, is_table
 
 
 def training_features(features: Any, network: Network, train: Network) -> Any:
@@ -28,5 +29,13 @@ def training_features(features: Any, network: Network, train: Network) -> Any:
     """
     if features is None or is_table(features) or train.num_nodes == network.num_nodes:
         return features
-    matrix, _ = fitted_features(features, network)
-    return matrix[network.find_network(train)]
+    found, _ = first_features(features, network)
+    return found.matrix[network.find_network(train)]
+
+
+def feature_matrix_of(features: Any, network: Network) -> sp.csr_array | None:
+    """The features of a graph's own nodes as a matrix [nodes, d], in the numbers that a fit would make of them."""
+    if features is None:
+        return None
+    found, _ = first_features(features, network)
+    return found.matrix[: network.num_nodes]

@@ -12,12 +12,11 @@ import scipy.sparse as sp
 from dgl_slr import datasets
 from dgl_slr._errors import InputError
 from dgl_slr._files import short_names
-from dgl_slr.comparison.features import training_features
+from dgl_slr.comparison.features import feature_matrix_of, training_features
 from dgl_slr.evaluation.splits import Holdout, Split, split_links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.io.convert import as_network
-from dgl_slr.predictors.inputs import fitted_features
 
 
 def graphs_by_name(graphs: Any) -> dict[str, Network | Split]:
@@ -37,7 +36,7 @@ def numbered_splits(
     A graph is split by `split_links` with the `options`. A split of the user's own serves every seed.
     """
     if isinstance(graph, Split):
-        return [(_renumbered(graph), _feature_matrix(features, graph.train))] * len(seeds)
+        return [(_renumbered(graph), feature_matrix_of(features, graph.train))] * len(seeds)
     # Without the user's ids, the splits name each node by its number in `graph`. A split by time leaves gaps in those.
     numbered = Network(graph.links, relations=graph.relations)
     splits = []
@@ -47,7 +46,7 @@ def numbered_splits(
         if not split.train.labels.equals(nodes):
             nodes = split.train.labels
             train = graph.with_links(split.train.links, graph.labels[nodes])
-            matrix = _feature_matrix(training_features(features, graph, train), train)
+            matrix = feature_matrix_of(training_features(features, graph, train), train)
         splits.append((_renumbered(split), matrix))
     return splits
 
@@ -72,10 +71,6 @@ def _with_names(graphs: Any) -> dict[str, Any]:
         graphs = [graphs]
     names = [str(graph) if _is_name_or_path(graph) else f"graph {number}" for number, graph in enumerate(graphs, 1)]
     return dict(zip(short_names(names), graphs, strict=True))
-
-
-def _feature_matrix(features: Any, train: Network) -> sp.csr_array | None:
-    return None if features is None else fitted_features(features, train)[0]
 
 
 def _renumbered(split: Split) -> Split:

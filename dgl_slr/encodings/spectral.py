@@ -5,10 +5,17 @@ from __future__ import annotations
 import numpy as np
 from torch import Tensor
 
-from dgl_slr._errors import InputError, one_of, whole_number
+from dgl_slr._errors import one_of, whole_number
 from dgl_slr.encodings.eigensolver.laplacian import Laplacian
 from dgl_slr.encodings.eigensolver.solver import lowest_eigenpairs
-from dgl_slr.encodings.weighted import edge_weights, gather_rows, output_edges, positions_among, weighted_links
+from dgl_slr.encodings.weighted import (
+    check_per,
+    edge_weights,
+    gather_rows,
+    output_edges,
+    positions_among,
+    weighted_links,
+)
 from dgl_slr.graph.edges import DGLGraph, edge_array
 from dgl_slr.graph.keys import first_edges
 from dgl_slr.graph.line import adjoint_edges
@@ -81,9 +88,8 @@ def edge_lap_pe(
     """
     one_of("kind", kind, EDGE_LAPLACIANS)
     k = whole_number("k", k)
+    check_per(per, directed=directed)
     edges = output_edges(graph, per)
-    if directed and per == "link":
-        raise InputError('directed=True gives the two directions of a link different rows, so it needs per="edge"')
     normalized = kind == "adjoint"
     if directed:
         laplacian, row_of_edge = _adjoint_laplacian(graph, eweight_name, normalized)

@@ -72,6 +72,13 @@ def weighted_links(graph: DGLGraph, eweight_name: str | None) -> WeightedLinks:
     return WeightedLinks(links[is_kept], weight[is_kept], new_id[link_of_edge])
 
 
+def check_per(per: str, *, directed: bool) -> None:
+    """Raise an `InputError` unless an encoding can have a row for each of these: "edge" or "link"."""
+    one_of("per", per, ("edge", "link"))
+    if directed and per == "link":
+        raise InputError('directed=True gives the two directions of a link different rows, so it needs per="edge"')
+
+
 def output_edges(graph: DGLGraph, per: str) -> np.ndarray | slice:
     """Choose the edges whose rows an encoding returns: all of them, or the first of each link.
 
@@ -81,7 +88,7 @@ def output_edges(graph: DGLGraph, per: str) -> np.ndarray | slice:
     >>> output_edges(dgl.graph(([0, 1, 1], [1, 0, 2])), per="link")
     array([0, 2])
     """
-    one_of("per", per, ("edge", "link"))
+    check_per(per, directed=False)
     return graph_links(graph).edge_ids if per == "link" else slice(None)
 
 

@@ -13,7 +13,7 @@ import torch
 from dgl_slr._errors import InputError, counted, notice, whole_number
 from dgl_slr.evaluation import layouts
 from dgl_slr.evaluation.parts import TEST, VAL
-from dgl_slr.evaluation.splits import Holdout, Split, distinct, draw_negatives, in_ids
+from dgl_slr.evaluation.splits import Holdout, Split, draw_negatives, in_ids
 from dgl_slr.graph.growth import with_nodes_of_pairs
 from dgl_slr.graph.ids import id_index
 from dgl_slr.graph.links import Links
@@ -116,11 +116,8 @@ def _numbered(network: Network, num_nodes: int) -> Network:
     if (new_number < 0).any():
         stray = network.labels[new_number < 0].tolist()[0]
         raise InputError(f"with num_nodes={num_nodes} the nodes are 0 to {num_nodes - 1}, but train has {stray!r}")
-    numbered = network.with_links(
-        network.links.replace(num_nodes=num_nodes, ends=new_number[network.links.ends]), numbers
-    )
-    numbered.columns = network.columns
-    return numbered
+    links = network.links.replace(num_nodes=num_nodes, ends=new_number[network.links.ends])
+    return network.with_links(links, numbers)
 
 
 def _rows(name: str, pairs: Any, network: Network) -> np.ndarray:
@@ -225,9 +222,9 @@ def _with_negatives(
     if not len(hidden.pos):
         return Holdout(hidden.pos, hidden.pos.copy())
     if links.kind.repeating:
-        known = links[np.arange(0)].plus(distinct(links, hidden.pos))
+        known = links[np.arange(0)].plus(links.distinct(hidden.pos))
     else:
-        known = links.plus(distinct(links, np.concatenate([earlier, hidden.pos])))
+        known = links.plus(links.distinct(np.concatenate([earlier, hidden.pos])))
     if not len(hidden.neg):
         return replace(hidden, neg=draw_negatives(known, hidden.pos, np.random.default_rng([seed, part]), taken=taken))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError, counted
@@ -118,21 +119,16 @@ def _best_partners(
 
     # Take each list's first, then each list's second, and so on. A partner in both stays where it comes first.
     positions = np.concatenate([np.arange(len(top_list)) for top_list in top_lists])
-    partners = _without_repeats(np.concatenate(top_lists)[np.argsort(positions, kind="stable")])
+    partners = pd.unique(np.concatenate(top_lists)[np.argsort(positions, kind="stable")])
 
     # A modest draw nearly always fills the gap. Only if it does not are all nodes tried.
     modest_draw = min(4 * (count + excluded.degree[node] + 1), excluded.num_nodes)
     for draw_size in (modest_draw, excluded.num_nodes):
         if len(partners) < count:
             drawn = rng.choice(excluded.num_nodes, draw_size, replace=False)
-            partners = _without_repeats(np.concatenate([partners, allowed(drawn)]))
+            partners = pd.unique(np.concatenate([partners, allowed(drawn)]))
     if len(partners) < count:
         raise InputError(
             f"a node has only {counted(len(partners), 'non-link')}, too few for {count} hard negatives; lower per_link"
         )
     return partners[:count]
-
-
-def _without_repeats(values: np.ndarray) -> np.ndarray:
-    _, first_positions = np.unique(values, return_index=True)
-    return values[np.sort(first_positions)]

@@ -13,12 +13,11 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from dgl_slr._errors import notice
+from dgl_slr._errors import listing, notice
 from dgl_slr.graph.keys import pair_keys
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triples import with_relation
-from dgl_slr.io.columns import listing
 from dgl_slr.io.objects.edge_types import REVERSE_NAME
 
 # In UMLS, WN18RR, CoDEx-S and FB15k-237, whose relations are meant to differ, no two share more than 0.81.

@@ -11,7 +11,6 @@ of two ways, whichever has fewer outcomes and so wastes fewer proposals. Both le
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._kernels import Array, in_threads, kernel
@@ -67,8 +66,7 @@ def draw_nearby(links: Links, hops: int, count: int, rng: np.random.Generator) -
         num_proposals = min(int((count - len(pairs)) / kept_share) + _TRIAL_PROPOSALS, _MOST_PROPOSALS)
         drawn, _ = proposals.draw(num_proposals, rng)
         num_drawn += len(drawn)
-        pairs = np.concatenate([pairs, drawn])
-        pairs = pairs[~pd.Index(links.keys(pairs)).duplicated()]
+        pairs = links.distinct(np.concatenate([pairs, drawn]))
     return pairs[:count] if links.directed else np.sort(pairs[:count], axis=1)
 
 

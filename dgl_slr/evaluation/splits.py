@@ -204,7 +204,7 @@ def split_links(
         known = log[np.flatnonzero(part <= hidden_part)]
         if kind.repeating:
             # A known pair that stays silent is a negative too. Only "near" needs all links, for its distances.
-            pos = distinct(log, pos)
+            pos = log.distinct(pos)
             known = merge_log(known if negatives == "near" else log[part == hidden_part], repeats=False).links
         rng = np.random.default_rng([seed, hidden_part])
         if num_hard:
@@ -229,11 +229,6 @@ def draw_negatives(
     if known.kind.relational:
         return NonTriples(with_triples(known, taken)).sample_like(pos[:, 2], rng)
     return NonLinks(known, hops).sample_apart(len(pos), rng, taken=taken)
-
-
-def distinct(links: Links, pairs: np.ndarray) -> np.ndarray:
-    """The first of each group of `pairs` that would be one link of the graph."""
-    return pairs[~pd.Index(links.keys(pairs)).duplicated()]
 
 
 def in_ids(holdout: Holdout, network: Network) -> Holdout:
@@ -276,7 +271,7 @@ def _among_training_nodes(
     is_kept_node = np.zeros(log.num_nodes, bool)
     is_kept_node[log.ends[part == TRAIN]] = True
     is_kept = is_kept_node[log.ends].all(axis=1)
-    left_out = {hidden: len(distinct(log, log.tuples[~is_kept & (part == hidden)])) for hidden in (VAL, TEST)}
+    left_out = {hidden: len(log.distinct(log.tuples[~is_kept & (part == hidden)])) for hidden in (VAL, TEST)}
     if not is_kept.all():
         lost_links = counted(sum(left_out.values()), "later link")
         notice(f"Left out {lost_links} of nodes that the training period does not have.")

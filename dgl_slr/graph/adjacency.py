@@ -123,6 +123,17 @@ class Adjacency(ABC):
         _find_in_rows(*self.csr, np.ascontiguousarray(pairs, np.int64), ids)
         return ids
 
+    def sum_at_nodes(self, values: np.ndarray) -> np.ndarray:
+        """From `values` [links] to their sum [nodes] over each node's links.
+
+        Examples
+        --------
+        >>> from dgl_slr.graph.links import Links
+        >>> Links(3, np.array([[0, 1], [1, 2]])).sum_at_nodes(np.array([1.0, 10.0])).tolist()
+        [1.0, 11.0, 10.0]
+        """
+        return np.bincount(self.ends.ravel(), weights=values.repeat(2), minlength=self.num_nodes)
+
     def to_igraph(self) -> Any:
         """Return the undirected graph as an `igraph.Graph` with the same node numbers."""
         import igraph  # It is slow to import, and seldom needed.

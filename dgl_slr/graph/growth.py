@@ -54,9 +54,7 @@ def with_nodes(network: Network, ids: pd.Index, part: np.ndarray) -> Network:
     if network.has_typed_labels or network.reuses_ids or all_ids.has_duplicates:
         labels = id_index(zip((network.part_names[number] for number in all_parts), all_ids, strict=True))
     labels.name = network.labels.name
-    grown = network.with_links(links.replace(**changes), labels)
-    grown.columns = network.columns
-    return grown
+    return network.with_links(links.replace(**changes), labels)
 
 
 def with_missing_nodes(network: Network, ids: pd.Index, part: np.ndarray) -> tuple[Network, np.ndarray]:

@@ -304,6 +304,16 @@ class Links(Adjacency):
             return pair_keys(pairs, self.num_nodes, self.directed)
         return pair_keys(pairs[:, :2], self.num_nodes, self.directed) * self.num_relations + pairs[:, 2]
 
+    def distinct(self, pairs: np.ndarray) -> np.ndarray:
+        """Keep the first of each group of `pairs` [n, 2] that would be one link.
+
+        Examples
+        --------
+        >>> Links(10, np.array([[0, 1]])).distinct(np.array([[2, 7], [7, 2], [2, 3]])).tolist()
+        [[2, 7], [2, 3]]
+        """
+        return pairs[~pd.Index(self.keys(pairs)).duplicated()]
+
     def oriented(self, pairs: np.ndarray) -> np.ndarray:
         """Turn the pairs of a bipartite graph so that the node of the first side comes first.
 

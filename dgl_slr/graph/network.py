@@ -132,7 +132,7 @@ class Network(Nodes):
         return f"{nodes} and {links}"
 
     def with_links(self, links: Links, labels: pd.Index) -> Network:
-        """Make another network whose relations, node types, columns of nodes and display names are the same.
+        """Make another network whose relations, node types, columns and display names are the same.
 
         Parameters
         ----------
@@ -153,6 +153,7 @@ class Network(Nodes):
         Network(3 nodes and 1 undirected link)
         """
         network = Network(links, labels, relations=self.relations, node_types=self.node_types)
+        network.columns = self.columns
         network.end_columns = self.end_columns
         network.spelling = self.spelling
         network.names = self.names

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dgl_slr._errors import InputError, counted
+from dgl_slr._errors import InputError, counted, listing
 from dgl_slr.graph.ids import SIDES, id_index, text_of
 
 _MAX_NAMED_IDS = 3  # An error names this many unknown ids, and counts the others.
@@ -359,9 +359,7 @@ class Nodes:
         return not isinstance(node_id, tuple) and self.split_typed(node_id)[0] < 0
 
     def _unknown_nodes_error(self, unknown: list[Any]) -> InputError:
-        named = ", ".join(repr(node_id) for node_id in unknown[:_MAX_NAMED_IDS])
-        if len(unknown) > _MAX_NAMED_IDS:
-            named += f" and {len(unknown) - _MAX_NAMED_IDS:,} more"
+        named = listing(unknown, _MAX_NAMED_IDS)
         advice = (
             self.did_you_mean(unknown[0]) or "To score new nodes, pass a graph that holds them, or update the model"
         )

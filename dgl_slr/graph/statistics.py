@@ -64,5 +64,5 @@ def link_triangles(links: Links) -> np.ndarray:
 
 def clustering(links: Links, triangles: np.ndarray) -> np.ndarray:
     """The local clustering coefficient of each node, from `link_triangles`."""
-    twice = np.bincount(links.ends.ravel(), triangles.repeat(2), links.num_nodes)
+    twice = links.sum_at_nodes(triangles)
     return twice / np.maximum(links.degree * (links.degree - 1), 1)

@@ -9,21 +9,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from dgl_slr._errors import InputError, counted
+from dgl_slr._errors import InputError, counted, listing
 from dgl_slr.graph.ids import SIDES, id_index
 from dgl_slr.graph.network import RELATION, Network
 from dgl_slr.graph.triples import with_relation
 
-_MAX_LISTED_RELATIONS = 50
-
 
 def known_relations(network: Network) -> str:
     """The names of a graph's relations, for a message."""
-    names = network.relations.tolist()
-    listed = ", ".join(map(repr, names[:_MAX_LISTED_RELATIONS]))
-    if len(names) > _MAX_LISTED_RELATIONS:
-        listed += f" and {len(names) - _MAX_LISTED_RELATIONS:,} more"
-    return listed
+    return listing(network.relations.tolist())
 
 
 def require_relations(network: Network, purpose: str) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, listing
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.io import relations, values
-from dgl_slr.io.columns import Column, listing, named_column, position
+from dgl_slr.io.columns import Column, named_column, position
 from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import blank_columns
 from dgl_slr.io.merging import merge_edges

@@ -7,7 +7,7 @@ import unicodedata
 
 import pandas as pd
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, listing
 
 Column = str | int
 
@@ -30,7 +30,6 @@ _USUAL_NAMES = {
         "edge type", "link type", "etype", "kind", "interaction", "interaction type", "metaedge", "sign",
     ),
 }  # fmt: skip
-_MAX_LISTED_COLUMNS = 50
 
 
 def is_number(cell: object) -> bool:
@@ -88,15 +87,3 @@ def position(table: pd.DataFrame, column: Column) -> int:
         return int(column)
     problem = "more than one column is called" if found else "there is no column"
     raise InputError(f"{problem} {column!r}. The columns are {listing(names)}, or their numbers from 0")
-
-
-def listing(names: list[object], limit: int = _MAX_LISTED_COLUMNS) -> str:
-    """The first `limit` names, for a message.
-
-    Examples
-    --------
-    >>> listing(["a", "b", "c"], limit=2)
-    "'a', 'b' and 1 more"
-    """
-    shown = ", ".join(map(repr, names[:limit]))
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError
-from dgl_slr.io.columns import Column, is_number, listing, named_column, position, words
+from dgl_slr._errors import InputError, listing
+from dgl_slr.io.columns import Column, is_number, named_column, position, words
 from dgl_slr.io.names import is_value_name, named_ends, node_type, opposed_columns
 from dgl_slr.io.text.rows import ENOUGH_ROWS, SAMPLE_ROWS
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import InputError
+from dgl_slr._errors import InputError, listing
 from dgl_slr._files import PathLike, user_path
 from dgl_slr.graph.ids import SIDES
 from dgl_slr.graph.network import Network
@@ -16,7 +16,7 @@ from dgl_slr.graph.pair_tables import asked_ends
 from dgl_slr.graph.triple_ids import known_relations, relation_numbers
 from dgl_slr.graph.triples import with_relation
 from dgl_slr.io import formats, stream
-from dgl_slr.io.columns import listing, position
+from dgl_slr.io.columns import position
 from dgl_slr.io.end_columns import endpoint_columns
 from dgl_slr.io.formats import parquet
 from dgl_slr.io.objects.tables import endpoints

@@ -7,10 +7,10 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from dgl_slr._errors import counted
+from dgl_slr._errors import counted, listing
 from dgl_slr.graph.network import Network
 from dgl_slr.io import relations, values
-from dgl_slr.io.columns import listing, named_column
+from dgl_slr.io.columns import named_column
 from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.text.tally import first_place
 

@@ -84,10 +84,10 @@ class Search:
         nodes = np.column_stack(np.broadcast_arrays(self._ends[0], *inner.T, self._ends[1]))
         kinds = step_kinds(self._links, nodes[:, [0, 1, 1, 2, 2, 3]].reshape(-1, 2)).reshape(-1, 3)
         pattern_of_path = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+        weight_of_pattern = np.bincount(pattern_of_path, self._weights(inner))
+        weightiest_first = np.argsort(-weight_of_pattern, kind="stable")
         clues = []
-        for pattern in np.argsort(-np.bincount(pattern_of_path, self._weights(inner)), kind="stable")[
-            : 2 * self._count
-        ]:
+        for pattern in weightiest_first[: 2 * self._count]:
             middles = inner[pattern_of_path == pattern]
             clues.append(Clue(tuple(middles[0]), links_on(self._links, middles), len(middles)))
         return Group("paths", len(self._inner), clues, links_on(self._links, self._inner))

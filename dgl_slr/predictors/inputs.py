@@ -18,9 +18,7 @@ from dgl_slr.graph.kind import NODE_ARRAYS
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.graph.triple_ids import link_numbers
-from dgl_slr.io.features.schema import Schema
 from dgl_slr.predictors import storage
-from dgl_slr.predictors.node_features import first_features
 
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
@@ -124,12 +122,6 @@ def _check_occurrences(links: Links) -> None:
         raise ValueError("the occurrences do not fit the links")
 
 
-def fitted_features(features: Any, network: Network) -> tuple[sp.csr_array, Schema | None]:
-    """The features of a graph's own nodes as a matrix [nodes, d], and the schema of a table."""
-    found, schema = first_features(features, network)
-    return found.matrix[: network.num_nodes], schema
-
-
 def distinct_nodes(network: Network, ids: Any, both_sides: bool = False, side: int = 0) -> np.ndarray:
     """The node numbers of one id or of a list of ids, each once and in the order given.
 
@@ -180,6 +172,5 @@ def new_in(links: Links, val: Holdout | None) -> Holdout | None:
         return None
     if links.relation is None:
         val = Holdout(np.ascontiguousarray(val.pos[:, :2]), np.ascontiguousarray(val.neg[:, :2]))
-    repeated = pd.Index(links.keys(val.pos)).duplicated()
-    pos = val.pos[links.is_candidate(val.pos) & ~repeated]
+    pos = links.distinct(val.pos[links.is_candidate(val.pos)])
     return Holdout(pos, val.neg) if len(pos) else None

@@ -116,7 +116,6 @@ def _joined(old: Network, new: Network) -> Network:
     }
     log = old_log.replace(ends=np.concatenate([old_log.ends, grown.links.oriented(rows)[:, :2]]), **both)
     joined = grown.with_links(merge_log(log, repeats=old.links.kind.repeating).links, grown.labels)
-    joined.columns = old.columns
     joined.names = old.names | new.names
     return joined
 

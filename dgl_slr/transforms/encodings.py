@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
 
-from dgl_slr._errors import InputError, one_of
+from dgl_slr._errors import InputError
 from dgl_slr.encodings import edge_lap_pe, edge_resistance, edge_rw_pe, lap_pe
+from dgl_slr.encodings.weighted import check_per
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.line import line_graph
 from dgl_slr.transforms.line import BaseTransform
@@ -43,9 +44,7 @@ class EncodingTransform(BaseTransform):
         per: str = "edge",
         **options: Any,
     ) -> None:
-        one_of("per", per, ("edge", "link"))
-        if per == "link" and options.get("directed"):
-            raise InputError('directed=True gives the two directions of a link different rows, so it needs per="edge"')
+        check_per(per, directed=options.get("directed", False))
         self.per = per
         self.function = function
         self.feat_name = feat_name

@@ -75,7 +75,7 @@ class Laplacian:
             It has a row for each node.
         """
         start, neighbor, link = links.csr
-        degree = _sum_at_nodes(links, weight)
+        degree = links.sum_at_nodes(weight)
         scale = _row_scale(degree, normalized)
 
         entries = weight[link] * scale[neighbor] * scale.repeat(links.degree)
@@ -111,7 +111,7 @@ class Laplacian:
             It has a row for each link.
         """
         root_weight = np.sqrt(weight)
-        others_at_ends = _sum_at_nodes(links, root_weight)[links.ends] - root_weight[:, None]
+        others_at_ends = links.sum_at_nodes(root_weight)[links.ends] - root_weight[:, None]
         degree = root_weight * others_at_ends.sum(axis=1)
         scale = _row_scale(degree, normalized)
 
@@ -283,11 +283,6 @@ def diagonal_matrix(values: np.ndarray) -> sp.csr_array:
     """Return the sparse matrix [n, n] that has `values` [n] on its diagonal."""
     size = len(values)
     return sp.csr_array((values, np.arange(size), np.arange(size + 1)), shape=(size, size))
-
-
-def _sum_at_nodes(links: Links, values: np.ndarray) -> np.ndarray:
-    """For each node, the sum of `values` [links] over its links."""
-    return np.bincount(links.ends.ravel(), weights=values.repeat(2), minlength=links.num_nodes)
 
 
 def _row_scale(degree: np.ndarray, normalized: bool) -> np.ndarray:
