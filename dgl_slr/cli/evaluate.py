@@ -9,8 +9,6 @@ import dgl_slr as slr
 from dgl_slr._files import check_destination
 from dgl_slr.cli import options
 
-_LIST_LENGTH = 20
-
 
 @options.with_reading
 def evaluate(
@@ -44,8 +42,9 @@ def evaluate(
 ) -> None:
     """Hide some links, fit on the rest, and report how well each method finds them."""
     from dgl_slr.cli import files, models
-    from dgl_slr.comparison.holdout import Holdout
     from dgl_slr.comparison.report import write_page
+    from dgl_slr.comparison.trial import Trial
+    from dgl_slr.evaluation.evaluate import LIST_LENGTH
     from dgl_slr.graph.triple_ids import require_relations
 
     files.check_table_output(output, inputs=[edges, features])
@@ -53,19 +52,19 @@ def evaluate(
         check_destination(report, inputs=[edges, features], other_outputs=[output])
     if not test:
         raise slr.InputError("--test must be above 0")
-    holdout = Holdout(methods, seed=seed, device=device)
+    trial = Trial(methods, seed=seed, device=device)
     if no_train:
-        models.skip_training(holdout.models)
+        models.skip_training(trial.models)
     network = files.read_network(edges, reading)
     if by_relation:
         require_relations(network, "--by-relation")
     if (k or by_node) and network.links.kind.relational:
         raise slr.InputError("-k and --by-node are for a graph without relations; its Hits@K and MRR rank all nodes")
     if by_node and not k:
-        k = [_LIST_LENGTH]
+        k = [LIST_LENGTH]
     feature_table = files.read_features(features, reading, network)
 
-    split = holdout.hide(
+    split = trial.hide(
         network, test=test, per_node=per_node, connected=connected, negatives=negatives, hops=hops, per_link=per_link
     )
     files.say(f"Testing on {len(split.test.pos):,} hidden links and {len(split.test.neg):,} {negatives} non-links.")
@@ -77,9 +76,9 @@ def evaluate(
         files.say(
             "Hidden links include pairs that have met before. auc_known is among those, and auc_new among the rest."
         )
-    holdout.fit(feature_table, k=k or (), top=top or ())
+    trial.fit(feature_table, k=k or (), top=top or ())
     if report:
-        write_page(report, holdout, title=Path(edges).name)
+        write_page(report, trial, title=Path(edges).name)
         files.say(f"Wrote the report to {report}.")
-    table = holdout.node_figures() if by_node else holdout.figures(by_relation=by_relation)
+    table = trial.node_figures() if by_node else trial.figures(by_relation=by_relation)
     files.write_table([table.round(dict.fromkeys(table.columns.drop("node", errors="ignore"), 4))], output)

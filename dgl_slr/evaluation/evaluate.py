@@ -16,7 +16,7 @@ from dgl_slr.evaluation.splits import Split
 from dgl_slr.evaluation.top_k import node_figures, top_suggestions
 
 _HITS_WITHOUT_RELATIONS = (20, 50, 100)
-_LIST_LENGTH = 20
+LIST_LENGTH = 20  # The usual K of Recall@K and NDCG@K.
 
 
 class LinkModel(Protocol):
@@ -76,7 +76,7 @@ def evaluate(
     return evaluate_in_full(model, split, hits=hits, k=k, top=top).overall
 
 
-def evaluate_nodes(model: LinkModel, split: Split, *, k: int | Sequence[int] = _LIST_LENGTH) -> pd.DataFrame:
+def evaluate_nodes(model: LinkModel, split: Split, *, k: int | Sequence[int] = LIST_LENGTH) -> pd.DataFrame:
     """Measure how many of each node's test links are among its top K suggestions.
 
     The suggestions are those of `recommend`, without the validation links. A test link counts for its source, or its
@@ -158,7 +158,7 @@ def evaluate_in_full(
     _require_unseen_test(model, split)
     has_relations = split.train.links.kind.relational
     if k is None and split.per_node and not has_relations:
-        k = _LIST_LENGTH
+        k = LIST_LENGTH
     by_node = None if k is None else node_figures(model, split, k)
     test = split.test
     num_links = len(test.pos)

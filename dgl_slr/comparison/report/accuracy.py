@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr._errors import InputError, counted
-from dgl_slr.comparison.holdout import Holdout
 from dgl_slr.comparison.report import markup, words
 from dgl_slr.comparison.report.known_pairs import how_linked, notes_on
 from dgl_slr.comparison.report.words import percent
+from dgl_slr.comparison.trial import Trial
 from dgl_slr.evaluation import Split
 from dgl_slr.evaluation.top_k import top_suggestions
 from dgl_slr.graph.triple_ids import link_numbers
@@ -36,29 +36,29 @@ _HEADINGS = {
 }
 
 
-def accuracy_sections(holdout: Holdout) -> list[str]:
-    """The sections as HTML. The first of the holdout's models is the one that the page is about."""
-    split = holdout.split
-    lists = {label: top_suggestions(model, split, _LIST_LENGTH) for label, model in holdout.models.items()}
+def accuracy_sections(trial: Trial) -> list[str]:
+    """The sections as HTML. The first of the trial's models is the one that the page is about."""
+    split = trial.split
+    lists = {label: top_suggestions(model, split, _LIST_LENGTH) for label, model in trial.models.items()}
     main_label = next(iter(lists))
     parts = [markup.heading("In short", level=2), markup.paragraph(_headline(split, lists))]
-    parts += [markup.paragraph(text) for text in _headlines_of_nodes(holdout)]
+    parts += [markup.paragraph(text) for text in _headlines_of_nodes(trial)]
     if len(split.test.pos) < _FEW_LINKS:
         parts.append(markup.paragraph("So few hidden links make every figure here a rough one.", bold=True))
 
     parts.append(markup.heading("How the test was made", level=2))
     facts = [
-        _what_was_hidden(holdout),
+        _what_was_hidden(trial),
         _what_was_left_out(split),
         _what_was_known(split, main_label, lists[main_label]),
     ]
     parts += [markup.paragraph(fact) for fact in facts if fact]
 
     parts.append(markup.heading("How well hidden links are found", level=2))
-    parts += _table_with_meanings(holdout, lists)
-    parts.append(markup.figures(_curves(holdout, lists)))
+    parts += _table_with_meanings(trial, lists)
+    parts.append(markup.figures(_curves(trial, lists)))
     if split.train.links.kind.relational:
-        parts += _relations_section(holdout)
+        parts += _relations_section(trial)
     return parts
 
 
@@ -76,15 +76,15 @@ def _headline(split: Split, lists: dict[str, pd.DataFrame]) -> str:
     return text + f"Of pairs picked at random, {percent(_hidden_share(split))} would be right."
 
 
-def _headlines_of_nodes(holdout: Holdout) -> list[str]:
+def _headlines_of_nodes(trial: Trial) -> list[str]:
     """A paragraph for each Recall@K that was measured."""
-    main_label, *others = holdout.results
+    main_label, *others = trial.results
     texts = []
-    for measure in holdout.results[main_label].overall:
+    for measure in trial.results[main_label].overall:
         name, _, k = measure.partition("@")
         if name != "recall":
             continue
-        recall = {label: results.overall[measure] for label, results in holdout.results.items()}
+        recall = {label: results.overall[measure] for label, results in trial.results.items()}
         text = (
             f"Asked for {counted(int(k), 'suggestion')} for each node, {main_label} found on average "
             f"{percent(recall[main_label])} of that node's hidden links."
@@ -105,8 +105,8 @@ def _hidden_share(split: Split) -> float:
     return len(split.test.pos) / split.train.links.num_candidates
 
 
-def _what_was_hidden(holdout: Holdout) -> str:
-    split = holdout.split
+def _what_was_hidden(trial: Trial) -> str:
+    split = trial.split
     kind = split.train.links.kind
     what = "occurrences of links" if kind.repeating else "links"
     if kind.timed:
@@ -122,7 +122,7 @@ def _what_was_hidden(holdout: Holdout) -> str:
     return (
         f"{text}, and each method saw only the rest. A suggestion counts as right if it is one of the "
         f"{counted(len(split.test.pos), 'hidden link')}. "
-        f"AUC and AP compare those with {len(split.test.neg):,} {rivals[holdout.negatives]}."
+        f"AUC and AP compare those with {len(split.test.neg):,} {rivals[trial.negatives]}."
     )
 
 
@@ -161,16 +161,16 @@ def _heading_of(measure: str) -> str:
     return f"{_HEADINGS[name]}@{k}" if k else _HEADINGS[name]
 
 
-def _table_with_meanings(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> list[str]:
+def _table_with_meanings(trial: Trial, lists: dict[str, pd.DataFrame]) -> list[str]:
     rows = {}
     for label, listed in lists.items():
         row = {f"precision@{k}": listed["is_hidden"].head(k).mean() for k in _PRECISION_COLUMNS if k <= len(listed)}
-        figures = holdout.results[label].overall
+        figures = trial.results[label].overall
         row |= {name: value for name, value in figures.items() if name.startswith(("precision", "recall", "ndcg"))}
         rows[label] = row | {name: value for name, value in figures.items() if "@" not in name}
     table = pd.DataFrame.from_dict(rows, orient="index")
 
-    has_relations = holdout.network.links.kind.relational
+    has_relations = trial.network.links.kind.relational
     measures = {_heading_of(name): words.meaning_of(name, ranks_all_nodes=has_relations) for name in table}
     names = {label: label.partition(":")[0] for label in lists}
     methods = {label: words.METHODS[name] for label, name in names.items() if name in words.METHODS}
@@ -181,10 +181,10 @@ def _table_with_meanings(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> li
     ]
 
 
-def _curves(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> list[markup.Figure]:
+def _curves(trial: Trial, lists: dict[str, pd.DataFrame]) -> list[markup.Figure]:
     from dgl_slr.plot import curves  # Slow to import.
 
-    test = holdout.split.test
+    test = trial.split.test
     main_label = next(iter(lists))
     found = {label: listed["is_hidden"].to_numpy() for label, listed in lists.items()}
     precision_caption = (
@@ -192,7 +192,7 @@ def _curves(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> list[markup.Fig
         f"{main_label} was right in {percent(found[main_label].mean())} of its first {len(found[main_label]):,}."
     )
 
-    scores = {label: (model.predict(test.pos), model.predict(test.neg)) for label, model in holdout.models.items()}
+    scores = {label: (model.predict(test.pos), model.predict(test.neg)) for label, model in trial.models.items()}
     pos, neg = scores[main_label]
     share_found = np.mean(pos > np.quantile(neg, 1 - _LET_THROUGH, method="higher"))
     roc_caption = (
@@ -201,7 +201,7 @@ def _curves(holdout: Holdout, lists: dict[str, pd.DataFrame]) -> list[markup.Fig
         f"{main_label} finds {percent(share_found)} of the hidden links."
     )
     figures = [(curves.precision_at_k(found), precision_caption), (curves.roc(scores), roc_caption)]
-    return figures + _calibration(holdout.models[main_label], main_label, holdout.split, lists[main_label])
+    return figures + _calibration(trial.models[main_label], main_label, trial.split, lists[main_label])
 
 
 def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFrame) -> list[markup.Figure]:
@@ -222,9 +222,9 @@ def _calibration(model: Predictor, label: str, split: Split, listed: pd.DataFram
     return [(curves.calibration_by_rank(claimed, is_hidden), caption)]
 
 
-def _relations_section(holdout: Holdout) -> list[str]:
+def _relations_section(trial: Trial) -> list[str]:
     """The filtered figures of each method: over all hidden triples, and for each relation."""
-    table = holdout.figures(by_relation=True)
+    table = trial.figures(by_relation=True)
     table["relation"] = [_ALL_RELATIONS if pd.isna(name) else str(name) for name in table["relation"]]
     table = table.sort_values(["triples", "relation"], ascending=[False, True], kind="stable")
     headings = {"relation": "Relation", "triples": "Hidden links", "method": "Method"}

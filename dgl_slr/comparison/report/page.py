@@ -7,11 +7,11 @@ from typing import Any
 
 from dgl_slr._errors import InputError, Notice
 from dgl_slr._files import PathLike, check_destination, write_whole
-from dgl_slr.comparison.holdout import Holdout
 from dgl_slr.comparison.methods import Methods
 from dgl_slr.comparison.report import markup
 from dgl_slr.comparison.report.accuracy import accuracy_sections
 from dgl_slr.comparison.report.suggestions import suggestions_section
+from dgl_slr.comparison.trial import Trial
 from dgl_slr.io.convert import as_network
 
 
@@ -55,31 +55,31 @@ def write_report(
     True
     """
     check_destination(path, inputs=[graph, features])
-    holdout = Holdout(methods, seed=seed)
-    holdout.hide(as_network(graph), test=test, per_node=per_node)
-    holdout.fit(features)
-    write_page(path, holdout, title="")
+    trial = Trial(methods, seed=seed)
+    trial.hide(as_network(graph), test=test, per_node=per_node)
+    trial.fit(features)
+    write_page(path, trial, title="")
 
 
-def write_page(path: PathLike, holdout: Holdout, title: str) -> None:
+def write_page(path: PathLike, trial: Trial, title: str) -> None:
     """Write the report on models that are already fitted.
 
     Parameters
     ----------
     path : path
         The HTML file to write.
-    holdout : Holdout
+    trial : Trial
         The fitted models. A copy of the first is fitted on the whole graph for the suggestions.
     title : str
         The graph's name for the heading, or an empty string.
     """
-    models = holdout.models
+    models = trial.models
     if not all(model.scores_alone for model in models.values()):
         raise InputError('a report ranks all non-links, which joint scores cannot; use scoring="exact"')
     main_label = next(iter(models))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Notice)  # The first fit has given them already.
-        parts = accuracy_sections(holdout)
-        parts += suggestions_section(holdout.network, models[main_label], main_label, holdout.features)
+        parts = accuracy_sections(trial)
+        parts += suggestions_section(trial.network, models[main_label], main_label, trial.features)
     heading = f"Link prediction: {title}" if title else "Link prediction"
-    write_whole(path, markup.page(heading, holdout.network.summary, parts).encode())
+    write_whole(path, markup.page(heading, trial.network.summary, parts).encode())

@@ -13,16 +13,15 @@ from dgl_slr.comparison.baselines import baselines_for
 from dgl_slr.comparison.features import training_features
 from dgl_slr.comparison.methods import Methods, models_by_label
 from dgl_slr.evaluation import Split, split_links
-from dgl_slr.evaluation.evaluate import Results, evaluate_in_full
+from dgl_slr.evaluation.evaluate import LIST_LENGTH, Results, evaluate_in_full
 from dgl_slr.graph.network import Network
 
 # By default, a bipartite graph gets Recall@20 and NDCG@20 up to this many pairs, and repeats get Precision@100.
 _MAX_PAIRS_FOR_LISTS = 20_000_000
-_NODE_LIST_LENGTH = 20
 _GRAPH_LIST_LENGTH = 100
 
 
-class Holdout:
+class Trial:
     """Hides some links of a graph, and fits each method on the rest. Call `hide` and then `fit`.
 
     Parameters
@@ -53,11 +52,11 @@ class Holdout:
     --------
     >>> import networkx as nx
     >>> import dgl_slr as slr
-    >>> holdout = Holdout(["adamic-adar"])
-    >>> len(holdout.hide(slr.as_network(nx.ring_of_cliques(5, 5)), test=0.2).test.pos)
+    >>> trial = Trial(["adamic-adar"])
+    >>> len(trial.hide(slr.as_network(nx.ring_of_cliques(5, 5)), test=0.2).test.pos)
     11
-    >>> holdout.fit()
-    >>> holdout.figures()["method"].tolist()
+    >>> trial.fit()
+    >>> trial.figures()["method"].tolist()
     ['adamic-adar']
     """
 
@@ -69,13 +68,14 @@ class Holdout:
 
     def __init__(self, methods: Methods | None = None, *, seed: int = 0, device: str = "auto") -> None:
         self.seed = seed
+        self.device = device
         self.models = models_by_label(methods or "slr", seed=seed, device=device)
         self._adds_baselines = not methods
 
     def hide(self, network: Network, *, negatives: str = "uniform", **options: Any) -> Split:
         """Split the graph into training and test links. The other arguments are those of `split_links`."""
         if self._adds_baselines:
-            self.models |= models_by_label(baselines_for(network.links), seed=self.seed)
+            self.models |= models_by_label(baselines_for(network.links), seed=self.seed, device=self.device)
         self.network = network
         self.split = split_links(network, val=0, seed=self.seed, negatives=negatives, **options)
         self.negatives = negatives
@@ -99,7 +99,7 @@ class Holdout:
         links = self.split.train.links
         if all(model.scores_alone for model in self.models.values()) and not links.kind.relational:
             if not k and links.kind.bipartite and links.num_pairs <= _MAX_PAIRS_FOR_LISTS:
-                k = [_NODE_LIST_LENGTH]
+                k = [LIST_LENGTH]
             if not top and links.kind.repeating:
                 top = [_GRAPH_LIST_LENGTH]
         with warnings.catch_warnings():
