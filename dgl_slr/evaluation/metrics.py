@@ -147,6 +147,9 @@ def calibration_error(pos: ArrayLike, neg: ArrayLike, bins: int = 10) -> float:
     0.25
     """
     is_link, claimed = _labels_and_scores(pos, neg)
+    outside = claimed[(claimed < 0) | (claimed > 1)]
+    if len(outside):
+        raise InputError(f"calibration_error takes probabilities from 0 to 1, got {outside[0]:g}; use predict_proba")
     bin_of_pair = np.minimum(claimed * bins, bins - 1).astype(int)
     gap_of_bin = np.bincount(bin_of_pair, weights=claimed - is_link)
     return float(np.abs(gap_of_bin).sum() / len(claimed))

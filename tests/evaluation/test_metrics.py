@@ -32,3 +32,9 @@ def test_nan_and_empty_are_errors(metric):
         metric([1], [0, np.nan])
     with pytest.raises(slr.InputError, match="pos holds no scores"):
         metric([], [0])
+
+
+@pytest.mark.parametrize("score", [-0.5, 3.0])
+def test_calibration_error_refuses_scores_that_are_no_probabilities(score):
+    with pytest.raises(slr.InputError, match="probabilities from 0 to 1"):
+        slr.evaluation.calibration_error([score], [0.5])

@@ -195,3 +195,11 @@ def test_scores_are_not_taken_for_a_column_that_was_chosen_by_position(role):
         model.update(suggestions)
     suggestions.insert(2, role, 6)
     assert getattr(model.update(suggestions).network.links, role).tolist() == [3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("num_rows", [1, 2, 3])
+def test_a_few_weighted_rows_of_an_array_are_read_as_those_of_the_fit(num_rows):
+    ring = np.array([(node, (node + 1) % 8, 2) for node in range(8)])
+    chords = np.array([(0, 4, 3), (2, 0, 5), (1, 5, 7)])[:num_rows]
+    model = heuristic(slr.as_network(ring, weight=True)).update(chords)
+    assert content(model.network) == content(slr.as_network(np.concatenate([ring, chords]), weight=True))

@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr._errors import InputError
+from dgl_slr.graph.ids import SIDES
 from dgl_slr.io.edges import Edges, Options
 from dgl_slr.io.end_columns import NODES_PER_RELATION
 from dgl_slr.io.objects import numbered
@@ -56,13 +57,14 @@ def from_array(array: np.ndarray, options: Options) -> Edges:
     if array.dtype.kind not in "fiub":
         holds_triples = options.like is not None and options.like.links.kind.relational and array.shape[1] == 3
         return from_table(pd.DataFrame(array.T if len(array) == 2 and not holds_triples else array), options)
+    if array.shape[1] == 3 and _continues_weighted_pairs(options):
+        return _from_weighted_pairs(array, options)
     if is_matrix(array):
         return from_dense_matrix(array, options)
     if len(array) == 2:
         return _from_edge_index(whole_numbers(array.T), options)
     if is_weighted_pairs(array):
-        table = pd.DataFrame(whole_numbers(array[:, :2]), columns=["source", "target"])
-        return from_table(table.assign(weight=array[:, 2]), options)
+        return _from_weighted_pairs(array, options)
     raise InputError(
         f"cannot tell whether an array of shape {list(array.shape)} is a matrix or a list of edges. Pass a matrix as "
         "scipy.sparse.coo_array(array), and edges as a DataFrame with the columns source and target"
@@ -104,6 +106,16 @@ def whole_numbers(ends: np.ndarray) -> np.ndarray:
     if ends.dtype.kind == "f" and not (np.isfinite(ends).all() and (ends == ends.round()).all()):
         raise InputError("the array of edges holds fractions or missing values where it should hold nodes")
     return ends.astype(np.int64)
+
+
+def _continues_weighted_pairs(options: Options) -> bool:
+    """Whether the rows belong with a graph that was read from weighted pairs. A few rows cannot show that alone."""
+    return options.like is not None and options.like.end_columns == SIDES and options.weight == "weight"
+
+
+def _from_weighted_pairs(array: np.ndarray, options: Options) -> Edges:
+    table = pd.DataFrame(whole_numbers(array[:, :2]), columns=SIDES)
+    return from_table(table.assign(weight=array[:, 2]), options)
 
 
 def _from_edge_index(ends: np.ndarray, options: Options) -> Edges:
