@@ -19,7 +19,7 @@ from benchmarks import common
 from dgl_slr.graph.triple_ids import link_numbers
 from dgl_slr.predictors.effects import LinkEffects
 from dgl_slr.predictors.evidence import Search
-from dgl_slr.predictors.explanation import find_groups
+from dgl_slr.predictors.explaining import find_groups
 from dgl_slr.predictors.inspection import inspector_of
 
 NUM_ROUTES = 2

@@ -85,5 +85,7 @@ def position(table: pd.DataFrame, column: Column) -> int:
         return found[0]
     if not found and str(column).isdecimal() and int(column) < len(names):
         return int(column)
+    if not names:
+        raise InputError(f"there is no column or attribute {column!r}: the links have none")
     problem = "more than one column is called" if found else "there is no column"
     raise InputError(f"{problem} {column!r}. The columns are {listing(names)}, or their numbers from 0")

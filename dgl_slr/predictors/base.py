@@ -28,7 +28,7 @@ from dgl_slr.graph.network import Network
 from dgl_slr.predictors import (
     calibration,
     doubt,
-    explanation,
+    explaining,
     fitting,
     inspection,
     ranking,
@@ -646,7 +646,7 @@ class Predictor(ABC):
         pair = triple_ids.link_numbers(network, [(source, target)], relation)
         if pair[0, 0] == pair[0, 1]:
             raise InputError(f"explain needs two different nodes, got {source!r} twice")
-        return explanation.explain(self, network, unlinked.graph_for(data, pair), pair, k, exact)
+        return explaining.explain(self, network, unlinked.graph_for(data, pair), pair, k, exact)
 
     def doubtful(self, k: int = 10, *, graph: Any = None, features: Any = None) -> pd.DataFrame:
         """List the known links that the rest of the graph supports least.

@@ -85,3 +85,8 @@ def test_stored_zeros_are_not_links_and_the_matrix_is_left_alone():
 def test_bad_graphs_name_the_cause(data, message):
     with pytest.raises(slr.InputError, match=message):
         slr.as_network(data)
+
+
+def test_a_graph_without_attributes_says_that_it_has_none():
+    with pytest.raises(slr.InputError, match="no column or attribute 'minutes': the links have none"):
+        slr.as_network(nx.path_graph(3), weight="minutes")
