@@ -1,4 +1,4 @@
-# `make demo` and `make test` build their own environment. Choose its Python with PYTHON=/path/to/python.
+# `make demo`, `make test` and `make docs` build their own environment. Choose its Python with PYTHON=/path/to/python.
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -11,7 +11,7 @@ CANDIDATES = $(or $(PYTHON),$(foreach name,$(NAMES),$(wildcard $(addsuffix /$(na
 HAS_DGL := import ensurepip, sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (3, 12))
 SUPPORTED := import ensurepip, sys; sys.exit(sys.version_info < (3, 10))
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint docs clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/dgl-slr demo
@@ -25,8 +25,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Sphinx writes a page for each public name into docs/api, and would keep those of names that are gone.
+docs: $(VENV)/.installed-docs
+	rm -rf docs/api
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site --doctree-dir build/doctrees . build/docs
+	@echo "The manual is in build/docs/index.html"
+
 clean:
-	rm -rf .venv build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv build dist docs/api *.egg-info .mypy_cache .pytest_cache .ruff_cache
 
 # A Python that has DGL comes first. On a later one, the tests that need DGL are skipped.
 $(VENV)/.created:
@@ -44,4 +50,8 @@ $(VENV)/.installed: $(VENV)/.created setup.cfg constraints.txt
 
 $(VENV)/.installed-dev: $(VENV)/.created setup.cfg constraints.txt
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-docs: $(VENV)/.created setup.cfg constraints.txt
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[docs]'
 	@touch $@ $(VENV)/.installed

@@ -1,15 +1,11 @@
-"""The examples in the README, the manual and the notebooks run, and every public name is documented."""
+"""The examples in the README, the manual and the notebooks run, and the links lead somewhere."""
 
-import doctest
-import functools
-import inspect
 import json
 import re
 from pathlib import Path
 
 import pytest
 
-import dgl_slr as slr
 from docs.site import examples
 
 ROOT = Path(__file__).parents[1]
@@ -67,106 +63,3 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", prose_of(page).lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], anchor
-
-
-def test_the_reference_names_everything_public():
-    pages = ("api.md", "reference/predictions.md")
-    text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
-    modules = (slr, slr.nn, slr.transforms, slr.evaluation, slr.datasets)
-    assert [name for module in modules for name in module.__all__ if not re.search(rf"\b{name}\b", text)] == []
-
-
-def public_objects():
-    """Each function and class in the `__all__` of the package or of a public subpackage, by its first name."""
-    subpackages = [getattr(slr, name) for name in slr.__all__ if inspect.ismodule(getattr(slr, name))]
-    names = {}
-    for module in [slr, *subpackages]:
-        for name in module.__all__:
-            value = getattr(module, name)
-            if callable(value):
-                names.setdefault(value, f"{module.__name__}.{name}")
-    return {name: value for value, name in names.items()}
-
-
-def public_members(cls):
-    """The methods and properties that the package gives a class, by name. Those of torch or DGL are left out."""
-    members = {}
-    for base in reversed(cls.__mro__):
-        if not base.__module__.startswith("dgl_slr"):
-            continue
-        for name, member in vars(base).items():
-            if name.startswith("_"):
-                continue
-            if isinstance(member, (property, functools.cached_property)):
-                members[name] = member
-            elif inspect.isfunction(member) or isinstance(member, (classmethod, staticmethod)):
-                members[name] = getattr(cls, name)
-    return members
-
-
-def parameters_of(value):
-    if not callable(value):
-        return []
-    if inspect.isclass(value) and issubclass(value, BaseException) and not inspect.isfunction(value.__init__):
-        return []  # It takes a message, as every exception does.
-    return [name for name in inspect.signature(value).parameters if name != "self"]
-
-
-def described_parameters(docstring):
-    """The names that have an entry, with a description below it, in a numpydoc section on parameters."""
-    names = set()
-    for section in re.split(r"^(?=\w[\w ]*\n-+$)", docstring, flags=re.MULTILINE):
-        if section.startswith(("Parameters", "Other Parameters")):
-            for entry in re.findall(r"^([\w*, ]+?)(?: :.*)?\n +\S", section, re.MULTILINE):
-                if not entry.startswith(" "):
-                    names.update(re.findall(r"\w+", entry))
-    return names
-
-
-def docstring_faults(name, value, needs_example):
-    docstring = inspect.cleandoc(value.__doc__ or "")
-    if not docstring:
-        return [f"{name} has no docstring"]
-    described = described_parameters(docstring)
-    faults = [f"{name} does not describe `{item}`" for item in parameters_of(value) if item not in described]
-    examples = doctest.DocTestParser().get_examples(docstring)
-    if needs_example and all(example.options.get(doctest.SKIP) for example in examples):
-        faults.append(f"{name} has no example that runs")
-    return faults
-
-
-PUBLIC_OBJECTS = public_objects()
-
-
-@pytest.mark.parametrize("name", PUBLIC_OBJECTS)
-def test_a_public_name_describes_its_parameters_and_has_an_example(name):
-    value = PUBLIC_OBJECTS[name]
-    faults = docstring_faults(name, value, needs_example=True)
-    if inspect.isclass(value):
-        for member_name, member in public_members(value).items():
-            faults += docstring_faults(f"{name}.{member_name}", member, needs_example=False)
-    assert not faults, "\n".join(faults)
-
-
-def test_a_short_docstring_is_caught():
-    def scale(values, factor, offset, *, out=None):
-        """Multiply `values` with `factor`.
-
-        Parameters
-        ----------
-        values, out : ndarray
-            The numbers, and where to put them.
-        offset : float
-
-        Returns
-        -------
-        factor : float
-            The same factor.
-        """
-
-    assert docstring_faults("scale", scale, needs_example=True) == [
-        "scale does not describe `factor`",
-        "scale does not describe `offset`",
-        "scale has no example that runs",
-    ]
-    assert docstring_faults("nothing", lambda: None, needs_example=False) == ["nothing has no docstring"]

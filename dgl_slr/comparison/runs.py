@@ -58,7 +58,7 @@ def compare(
         settings: each run fits a new one. The keys of a dict label the methods.
     graphs : graph, Split, list or dict
         A graph in any form, a data set's name, or a split from `as_split` or `split_links`. For several, a list of
-        names, paths, `Network`s or splits, or a dict of them by name.
+        names, paths, networks or splits, or a dict of them by name.
     seeds : int or list of int, default 3
         Each seed gives one split of a graph, and seeds the methods on it. A number n stands for the seeds 0 to n - 1.
         A split of your own stays as it is, and the methods get its validation links.

@@ -79,12 +79,12 @@ class LineGINConv(Module):
         ----------
         graph : DGLGraph
             The graph itself, not its line graph. It may stay on the CPU while `feat` is on a GPU.
-        feat : Tensor [links, *]
+        feat : Tensor [links, ...]
             A row for each node of `line_graph(graph)`. Those are the links, in the order of their first edges.
 
         Returns
         -------
-        Tensor [links, *]
+        Tensor [links, ...]
 
         Examples
         --------
@@ -117,12 +117,12 @@ class LineGINConv(Module):
 
         Parameters
         ----------
-        aggregated : Tensor [rows, *]
+        aggregated : Tensor [rows, ...]
             For each link, its neighbours' aggregate plus (1 + ε) times its own state.
 
         Returns
         -------
-        Tensor [rows, *]
+        Tensor [rows, ...]
 
         Examples
         --------
