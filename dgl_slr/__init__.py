@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from dgl_slr.methods import SLR, load, make_predictor, register
     from dgl_slr.predictors import NotFittedError, Predictor, across_ranks
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "SLR",
     "ConvergenceError",

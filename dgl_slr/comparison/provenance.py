@@ -33,7 +33,7 @@ def library_versions() -> dict[str, str]:
 
 
 def versions(method: type[Predictor] | None = None) -> str:
-    """The versions that a run's figures depend on, as `dgl_slr=0.1.0 python=3.11.7 torch=...`.
+    """The versions that a run's figures depend on, as `dgl_slr=0.2.0 python=3.11.7 torch=...`.
 
     A user's own `method` adds a hash of its code, so that its saved runs are done again once it has changed.
     """
