@@ -19,6 +19,7 @@ from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.io.convert import as_network, read_graph
 from dgl_slr.io.edges import Options
+from dgl_slr.io.formats.common import call_scipy_reader
 
 # The files at one fixed commit of the LGLP repository, and their checksums.
 BASE_URL = "https://raw.githubusercontent.com/LeiCaiwsu/LGLP/dd99d26ea1ad0ab9571d55086b4399cb91915388/LGLP/Python/data/"
@@ -82,7 +83,7 @@ def load(name: str, *, folder: PathLike | None = None) -> Network:
     checksum = SHA256[name]
     path = _download(file_name, checksum) if local_folder is None else _local_file(local_folder, file_name, checksum)
 
-    matrix = sp.coo_array(scipy.io.loadmat(path)["net"])
+    matrix = sp.coo_array(call_scipy_reader(scipy.io.loadmat, path)["net"])
     num_nodes = matrix.shape[0]
     # The links are put in one order, whatever the file's: each with its lower node first, and then sorted.
     edges = np.sort(np.stack([matrix.row, matrix.col], axis=1), axis=1)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -141,3 +142,10 @@ def required(element: Element, attribute: str) -> str:
     if attribute not in element.attrib:
         raise InputError(f"the <{element.tag}> with the attributes {element.attrib} has no {attribute}")
     return element.attrib[attribute]
+
+
+def call_scipy_reader(reader: Callable[..., Any], file: Any, **options: Any) -> Any:
+    """Call `loadmat` or `mmread`. Recent versions of SciPy warn unless told which sparse type to return."""
+    if "spmatrix" in inspect.signature(reader).parameters:
+        options["spmatrix"] = False
+    return reader(file, **options)

@@ -7,7 +7,7 @@ import re
 
 from dgl_slr._errors import InputError
 from dgl_slr.io.edges import Edges, Options
-from dgl_slr.io.formats.common import Layout
+from dgl_slr.io.formats.common import Layout, call_scipy_reader
 from dgl_slr.io.objects.matrices import from_matrix
 
 
@@ -21,5 +21,5 @@ def read(text: str, layout: Layout, options: Options) -> Edges:
     # SciPy allocates what is declared. An entry takes two bytes, and a symmetric array stores only half of them.
     if num_entries > 2 * len(content):
         raise InputError(f"the file declares {num_entries:,} entries, but is only {len(content):,} bytes long")
-    matrix = mmread(io.BytesIO(content))
+    matrix = call_scipy_reader(mmread, io.BytesIO(content))
     return from_matrix(matrix, options, range(1, num_rows + 1), range(1, num_columns + 1))
