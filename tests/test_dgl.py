@@ -36,3 +36,14 @@ def test_the_main_job_needs_no_dgl(tmp_path):
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
     assert result.stdout == "3\n", result.stderr
     assert _dgl.install_advice() in result.stderr
+
+
+def test_every_public_name_imports_without_dgl():
+    code = (
+        "import sys; sys.modules['dgl'] = None;"
+        "from dgl_slr import *;"
+        "transform = transforms.EdgeLapPE(2); print('built'); transform(as_network([(0, 1), (1, 2)]))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "built\n", result.stderr
+    assert _dgl.install_advice() in result.stderr

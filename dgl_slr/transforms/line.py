@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from typing import Any
 
 from dgl_slr._dgl import import_dgl
 from dgl_slr.graph.edges import DGLGraph
 from dgl_slr.graph.line import adjoint_graph, dual_hypergraph, line_graph
 
-BaseTransform: Any = import_dgl().transforms.BaseTransform
+# Without DGL the classes still exist, for `help(dgl_slr)` and `from dgl_slr import *`. Calling one raises ImportError.
+BaseTransform: Any = import_dgl().transforms.BaseTransform if find_spec("dgl") else object
 
 
 class LineGraph(BaseTransform):
