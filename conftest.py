@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+import traceback
 
 import pytest
 import torch
@@ -13,7 +14,11 @@ class _SkipOnImportOfDGL:
     """An import hook that skips the test, or the file of tests, that imports DGL."""
 
     def find_spec(self, name, path, target=None):
-        if name == "dgl":
+        if name != "dgl":
+            return
+        # Code that only asks whether DGL is installed gets its answer.
+        callers = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
+        if importlib.util.find_spec.__code__ not in callers:
             pytest.skip("needs DGL, which this Python does not have", allow_module_level=True)
 
 

@@ -36,6 +36,15 @@ class _LazyDGL:
 dgl = _LazyDGL()
 
 
+def import_pyg():
+    """PyG, or a skip: its version 2.8 calls `torch.jit.script` on import, which the latest torch does not have."""
+    try:
+        import torch_geometric
+    except AttributeError as error:
+        pytest.skip(f"PyG does not import with this torch: {error}")
+    return torch_geometric
+
+
 def karate():
     graph = nx.empty_graph(34)
     graph.add_edges_from(nx.karate_club_graph().edges)

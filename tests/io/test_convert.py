@@ -22,8 +22,13 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_graph(form):
     network = slr.as_network(FORMS[form]())
-    assert (network.num_nodes, network.num_links, network.graph.num_edges()) == (6, 7, 14)
+    assert (network.num_nodes, network.num_links) == (6, 7)
     assert named_links(network) == pair_set(BRIDGE)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_a_dgl_graph_with_both_directions(form):
+    assert slr.as_network(FORMS[form]()).graph.num_edges() == 14
 
 
 def test_dirt_is_cleaned_with_one_notice():
@@ -43,12 +48,18 @@ def test_unused_direction_and_weights_get_a_notice():
 @pytest.mark.parametrize("weight", [np.nan, -1.5, np.inf])
 def test_a_bad_weight_is_refused_with_its_row(weight):
     table = pd.DataFrame(BRIDGE, columns=["source", "target"]).assign(Weight=[1, 1, 1, weight, 1, 1, 1])
-    graph = from_edges(BRIDGE)
-    graph.edata["weight"] = torch.tensor(table["Weight"].tolist())
     named = nx.from_pandas_edgelist(table.rename(columns=str.lower), edge_attr="weight")
-    for data in (table, graph, named, sp.coo_array((table["Weight"], np.array(BRIDGE).T), (6, 6))):
+    for data in (table, named, sp.coo_array((table["Weight"], np.array(BRIDGE).T), (6, 6))):
         with pytest.raises(slr.InputError, match=f"(row|edge) 3.* has the weight {weight}"):
             slr.as_network(data)
+
+
+@pytest.mark.parametrize("weight", [np.nan, -1.5, np.inf])
+def test_a_bad_weight_of_a_dgl_graph_is_refused_with_its_edge(weight):
+    graph = from_edges(BRIDGE)
+    graph.edata["weight"] = torch.tensor([1, 1, 1, weight, 1, 1, 1])
+    with pytest.raises(slr.InputError, match=f"(row|edge) 3.* has the weight {weight}"):
+        slr.as_network(graph)
 
 
 def test_large_and_mixed_ids_stay_themselves():

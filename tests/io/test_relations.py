@@ -6,9 +6,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
-from helpers import dgl
-from torch_geometric.data import Data, HeteroData
-from torch_geometric.transforms import ToUndirected
+from helpers import dgl, import_pyg
 
 import dgl_slr as slr
 
@@ -76,10 +74,15 @@ def test_objects_with_relations():
     graph = nx.MultiDiGraph([(source, target, {"type": name}) for source, name, target in ROWS])
     for source in (ROWS, np.array(ROWS), pd.DataFrame(ROWS), graph):
         assert facts_of(slr.as_network(source, relation=True, directed=True)) == sorted(FACTS)
+
+
+def test_tensors_with_relations():
     numbered = ["0 5 1", "0 7 1", "1 5 2"]
-    data = Data(edge_index=torch.tensor([[0, 0, 1], [1, 1, 2]]), edge_type=torch.tensor([5, 7, 5]), num_nodes=3)
-    assert facts_of(slr.as_network(data, relation=True, directed=True)) == numbered
     assert facts_of(slr.as_network(torch.tensor([[0, 5, 1], [0, 7, 1], [1, 5, 2]]), relation=1)) == numbered
+    data = import_pyg().data.Data(
+        edge_index=torch.tensor([[0, 0, 1], [1, 1, 2]]), edge_type=torch.tensor([5, 7, 5]), num_nodes=3
+    )
+    assert facts_of(slr.as_network(data, relation=True, directed=True)) == numbered
 
 
 def test_repeats_merge_within_a_relation():
@@ -146,13 +149,13 @@ def test_a_heterograph_of_one_node_type_keeps_its_numbers():
 
 
 def test_added_reverse_types_are_left_out():
-    data = HeteroData()
+    data = import_pyg().data.HeteroData()
     data["user"].num_nodes = 3
     data["item"].num_nodes = 2
     data["user", "rates", "item"].edge_index = torch.tensor([[0, 1], [0, 1]])
     data["user", "rates", "item"].weight = torch.tensor([2.0, 3.0])
     data["user", "views", "item"].edge_index = torch.tensor([[2], [0]])
-    network = slr.as_network(ToUndirected()(data), weight=True)
+    network = slr.as_network(import_pyg().transforms.ToUndirected()(data), weight=True)
     assert facts_of(network) == ["0 rates 0", "1 rates 1", "2 views 0"]
     assert network.links.weight.tolist() == [2, 3, 1]
     assert "left out the edge type 'rev_rates', which is the reverse of 'rates'" in network.summary

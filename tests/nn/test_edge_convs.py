@@ -1,7 +1,7 @@
 import networkx as nx
 import pytest
 import torch
-from helpers import BRIDGE, OTHER_DEVICES, dgl, from_edges, messy_graph, random_features, to_dgl
+from helpers import BRIDGE, OTHER_DEVICES, dgl, from_edges, import_pyg, messy_graph, random_features, to_dgl
 
 import dgl_slr as slr
 
@@ -9,7 +9,7 @@ import dgl_slr as slr
 @pytest.mark.parametrize("loops", [False, True])
 @pytest.mark.parametrize("edge_feats", [5, 0])
 def test_gatv2_equals_pyg(loops, edge_feats):
-    pyg = pytest.importorskip("torch_geometric.nn")
+    pyg = import_pyg().nn
     graph = messy_graph(0)
     x, e = random_features(graph)
     e = e if edge_feats else None

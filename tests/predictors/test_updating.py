@@ -68,7 +68,7 @@ def test_updates_give_the_graph_of_the_whole_log(log, options, as_file, tmp_path
     "form", [list, np.array, nx.Graph, lambda rows: torch.tensor(rows).T, lambda rows: dgl.graph(rows), slr.as_network]
 )
 def test_new_links_come_in_any_form(form):
-    model = heuristic(dgl.graph(([0, 1, 2], [1, 2, 3]))).update(form([(5, 0), (4, 2), (0, 2)]))
+    model = heuristic(nx.to_scipy_sparse_array(nx.path_graph(4))).update(form([(5, 0), (4, 2), (0, 2)]))
     assert model.network.labels.tolist() == list(range(6))
     assert model.network.links.degree.tolist() == [3, 2, 4, 1, 1, 1]
 

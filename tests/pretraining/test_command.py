@@ -66,7 +66,7 @@ def test_the_weights_serve_a_predictor_and_held_out_families_are_reported(folder
     assert capsys.readouterr().out.splitlines()[-2].startswith("caves")
     assert read_weights(output).recipe["held_out"] == ["caves"]
     model = slr.SLR(pretrained=output, hidden_feats=8, steps=0, device="cpu").fit(karate())
-    expected = slr.nn.SLRNet.pretrained(output)(model.network.graph, [(0, 9)])
+    expected = slr.nn.SLRNet.pretrained(output)(model.network.links, [(0, 9)])
     assert model.predict([(0, 9)]) == pytest.approx(expected.item(), abs=1e-5)
 
 

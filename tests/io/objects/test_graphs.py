@@ -4,9 +4,7 @@ import igraph
 import networkx as nx
 import pytest
 import torch
-from helpers import dgl
-from torch_geometric.data import Data, HeteroData
-from torch_geometric.transforms import ToUndirected
+from helpers import dgl, import_pyg
 
 import dgl_slr as slr
 
@@ -58,7 +56,7 @@ def test_nothing_tells_which_edge_type_is_the_reverse():
 
 
 def test_pyg_data_keeps_lone_nodes_weights_and_times():
-    data = Data(
+    data = import_pyg().data.Data(
         x=torch.zeros(5, 2),
         edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]),
         edge_weight=torch.tensor([2.0, 2.0, 7.0, 7.0]),
@@ -69,25 +67,26 @@ def test_pyg_data_keeps_lone_nodes_weights_and_times():
 
 
 def test_pyg_hetero_data_with_its_reverse():
-    data = HeteroData()
+    data = import_pyg().data.HeteroData()
     data["item"].num_nodes = 6
     data["user"].x = torch.zeros(4, 2)
     data["user", "rates", "item"].edge_index = torch.tensor([USERS, ITEMS])
     data["user", "rates", "item"].stars = torch.tensor(STARS)
-    network = slr.as_network(ToUndirected()(data), weight="stars")
+    network = slr.as_network(import_pyg().transforms.ToUndirected()(data), weight="stars")
     assert network.describe().startswith("4 + 6 nodes")
     assert weights(network) == RATINGS
 
 
 @pytest.mark.parametrize(
-    ("data", "message"),
+    ("fields", "message"),
     [
-        (Data(num_nodes=3), "no edge_index"),
-        (Data(edge_index=torch.tensor([[0, 1], [1, 3]]), num_nodes=3), "edge 1 has the node 3"),
-        (Data(edge_index=torch.tensor([[0, 1], [1, 2], [2, 3]]), num_nodes=4), r"shape \[2, edges\]"),
+        ({"num_nodes": 3}, "no edge_index"),
+        ({"edge_index": torch.tensor([[0, 1], [1, 3]]), "num_nodes": 3}, "edge 1 has the node 3"),
+        ({"edge_index": torch.tensor([[0, 1], [1, 2], [2, 3]]), "num_nodes": 4}, r"shape \[2, edges\]"),
     ],
 )
-def test_bad_pyg_data(data, message):
+def test_bad_pyg_data(fields, message):
+    data = import_pyg().data.Data(**fields)
     with pytest.raises(slr.InputError, match=message):
         slr.as_network(data)
 

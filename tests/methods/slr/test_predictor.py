@@ -247,7 +247,7 @@ def test_double_precision_as_the_default_type():
         arcs = slr.as_network(list(karate().edges), directed=True)
         for pretrained in (True, False):
             assert np.isfinite(quick(steps=2, pretrained=pretrained).fit(arcs).predict([(0, 9), (1, 0)])).all()
-        assert slr.nn.SLRNet()(slr.as_network(karate()).graph, [(0, 9)]).dtype == torch.float64
+        assert slr.nn.SLRNet()(slr.as_network(karate()).links, [(0, 9)]).dtype == torch.float64
     finally:
         torch.set_default_dtype(torch.float32)
 

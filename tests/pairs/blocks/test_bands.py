@@ -92,7 +92,7 @@ def test_a_dense_graph_is_fitted_saved_and_scored(cliques, tmp_path):
     assert slr.evaluate(model, cliques)["auc"] > 0.999
     pairs = cliques.train.pair_numbers(cliques.test.pos[:50])
     assert np.array_equal(slr.load(tmp_path / "m.slr", device="cpu").predict(pairs), model.predict(pairs))
-    assert np.allclose(model.net(model.network.graph, pairs).detach(), model.predict(pairs), atol=1e-4)
+    assert np.allclose(model.net(model.network.links, pairs).detach(), model.predict(pairs), atol=1e-4)
 
 
 def test_a_known_links_cosines_are_bounded():
