@@ -224,7 +224,8 @@ def _edges_of(data: Any, options: Options) -> Edges:
 
 def _is_instance(data: Any, module: str, class_name: str) -> bool:
     """`isinstance` without a slow import: an instance can exist only if its library is loaded."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], class_name))
+    library = sys.modules.get(module)
+    return library is not None and isinstance(data, getattr(library, class_name))
 
 
 def _announced(network: Network) -> Network:
