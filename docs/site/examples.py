@@ -5,7 +5,7 @@
 A page's examples run in order, in one folder that starts with the file edges.csv.
 
 - A `python` block is run. If a `text` block follows at once, that is what it prints.
-- In a `console` block, each line that starts with `$ dgl-slr` or `$ cat` is run, and the lines below it are its output.
+- In a `console` block, each line that starts with `$ dgl-slr` is run, and the lines below it are its output.
 - Other blocks, such as `sh` and `py`, are only shown.
 - A picture in docs/images is the file of that name that an example writes.
 """
@@ -77,10 +77,8 @@ def _output_of_code(code: str, names: dict[str, Any]) -> str:
 def _output_of_command(command: str) -> str:
     """What a terminal would show: standard output and standard error together."""
     program, *arguments = shlex.split(command)
-    if program == "cat":
-        return Path(*arguments).read_text(encoding="utf-8")
     if program != "dgl-slr":
-        raise ValueError(f"only dgl-slr and cat can be run, got {command!r}")
+        raise ValueError(f"only dgl-slr can be run, got {command!r}")
 
     written = io.BytesIO()
     terminal = io.TextIOWrapper(written, encoding="utf-8", write_through=True)
