@@ -10,7 +10,6 @@ vectors in the network, so those fit the cache however many arcs there are.
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +95,6 @@ class Arcs:
 
         size = fan_size[fan_of_arc]
         arc_class = self._find_classes(label, size_level(torch.from_numpy(fan_size)).numpy()[fan_of_arc])
-        self._link_class = arc_class[::2]
         self.rows = self._sorted_rows(tail, size, size > widest_fan, arc_class)
         self.degree = self.rows.start.diff().float()
         self._side = None if links.side is None else self.tensor(links.side)
@@ -105,12 +103,6 @@ class Arcs:
     def tensor(self, array: np.ndarray) -> Tensor:
         """An array on the device. On the CPU the two share their memory."""
         return torch.as_tensor(np.ascontiguousarray(array), device=self.device)
-
-    def oriented(self, triples: Tensor) -> Tensor:
-        """The triples [n, 3] of a bipartite graph with their first side first. Others stay as they are."""
-        if self._side is None:
-            return triples
-        return torch.where(self._side[triples[:, :1]], triples[:, [1, 0, 2]], triples)
 
     def could_link(self, triples: Tensor) -> Tensor:
         """`Links.could_link` on the device."""
@@ -121,24 +113,6 @@ class Arcs:
             return source != target
         types = self.tensor(self.links.relation_types)[relation]
         return (source != target) & (self._node_type[triples[:, :2]] == types).all(dim=1)
-
-    def own_classes(self, triples: Tensor) -> Tensor:
-        """For each of the triples [n, 3], the class of its own arc if the graph has it, and else -1."""
-        keys, classes = self._classes_by_key
-        asked = self._keys(triples)
-        places = torch.searchsorted(keys, asked).clamp_(max=len(keys) - 1)
-        return torch.where(keys[places] == asked, classes[places], -1)
-
-    @cached_property
-    def _classes_by_key(self) -> tuple[Tensor, Tensor]:
-        keys, order = self._keys(self.tensor(self.links.triples)).sort()
-        return keys, self.tensor(self._link_class)[order]
-
-    def _keys(self, triples: Tensor) -> Tensor:
-        source, target, relation = triples.T
-        if not self.links.directed:
-            source, target = source.minimum(target), source.maximum(target)
-        return (source * self.links.num_nodes + target) * self.links.num_relations + relation
 
     def _find_classes(self, label: np.ndarray, level: np.ndarray) -> np.ndarray:
         """Set the classes' labels and levels, and return each arc's class."""

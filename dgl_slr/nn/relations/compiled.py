@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from dgl_slr._kernels import in_threads
-from dgl_slr.nn.relations import kernels, path_kernels
+from dgl_slr.nn.relations import head_kernels, kernels, path_kernels
 from dgl_slr.nn.relations.arcs import Fans, Rows
 
 _NODES_PER_THREAD = 2048
-_SOURCES_PER_THREAD = 8
+SOURCES_PER_THREAD = 8
 _TRIPLES_PER_THREAD = 8192
 
 
@@ -67,8 +67,15 @@ def head_scores(head: HeadInputs) -> Tensor:
 def fan_sizes(fans: Fans, nodes: Tensor, labels: Tensor) -> Tensor:
     """How many arcs leave each of the nodes [n] under the label [n] that goes with it."""
     sizes = np.empty(len(nodes), np.int64)
-    kernels.find_fan_sizes(tuple(as_arrays(*fans)), *as_arrays(nodes, labels), sizes)
+    head_kernels.find_fan_sizes(tuple(as_arrays(*fans)), *as_arrays(nodes, labels), sizes)
     return torch.from_numpy(sizes)
+
+
+def own_classes(rows: Rows, class_label: Tensor, triples: Tensor) -> Tensor:
+    """For each of the triples [n, 3], the class of its own arc if the graph has it, and else -1."""
+    classes = np.empty(len(triples), np.int64)
+    head_kernels.find_own_classes(row_arrays(rows), *as_arrays(class_label, triples), classes)
+    return torch.from_numpy(classes)
 
 
 def as_arrays(*tensors: Tensor) -> list[np.ndarray]:
@@ -126,7 +133,7 @@ class _PathSums(torch.autograd.Function):
         def work(first: int, stop: int) -> None:
             path_kernels.sum_paths(*inputs, groups[first : stop + 1], sums, is_reached)
 
-        in_threads(work, len(groups) - 1, _SOURCES_PER_THREAD)
+        in_threads(work, len(groups) - 1, SOURCES_PER_THREAD)
         reached = context.reached = np.flatnonzero(is_reached)
         return torch.from_numpy(reached), torch.from_numpy(sums.take(reached, axis=0))
 
@@ -140,7 +147,7 @@ class _PathSums(torch.autograd.Function):
         def work(first: int, stop: int, *totals: np.ndarray) -> None:
             path_kernels.path_gradients(*context.inputs, groups[first : stop + 1], gradient, *totals)
 
-        return None, *_summed_in_threads(work, len(groups) - 1, _SOURCES_PER_THREAD, like=context.inputs[1:3]), None
+        return None, *_summed_in_threads(work, len(groups) - 1, SOURCES_PER_THREAD, like=context.inputs[1:3]), None
 
 
 class _HeadScores(torch.autograd.Function):
@@ -149,7 +156,7 @@ class _HeadScores(torch.autograd.Function):
         head = context.head = tuple(as_arrays(*tensors))
         scores = np.empty(len(head[-1]), np.float32)
         in_threads(
-            lambda first, stop: kernels.score_triples(head, first, stop, scores), len(scores), _TRIPLES_PER_THREAD
+            lambda first, stop: head_kernels.score_triples(head, first, stop, scores), len(scores), _TRIPLES_PER_THREAD
         )
         return torch.from_numpy(scores)
 
@@ -157,5 +164,5 @@ class _HeadScores(torch.autograd.Function):
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         by_tables = [np.zeros_like(table) for table in context.head[:4]]
-        kernels.score_gradients(context.head, *as_arrays(gradient), *by_tables)
+        head_kernels.score_gradients(context.head, *as_arrays(gradient), *by_tables)
         return *map(torch.from_numpy, by_tables), None, None, None

@@ -1,4 +1,4 @@
-"""The loops of message passing and of the head, and their gradients, on a CPU.
+"""The loops of message passing, and their gradients, on a CPU.
 
 Every table of vectors is contiguous, and its width is a multiple of `LANES`.
 """
@@ -7,13 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from dgl_slr._kernels import Array, kernel
-from dgl_slr._vectors import load, store, total, where_positive, zeros
+from dgl_slr._vectors import load, store, where_positive, zeros
 
 LANES = 16
-HEAD_WIDTH = 64
 
 
 @kernel
@@ -47,58 +44,3 @@ def link_state_gradients(
                 passed = where_positive(state, load(by_sums, node * width + lane, LANES) * share[arc])
                 store(by_class, own, load(by_class, own, LANES) + passed)
                 store(by_node, head, load(by_node, head, LANES) + passed)
-
-
-@kernel
-def score_triples(head: Any, first: int, stop: int, scores: Array) -> None:
-    """For some triples, the product of their hidden layer with their relation's weights. See `HeadInputs`."""
-    of_ends, of_paths, shifts, weights, end_rows, path_rows, relations = head
-    for row in range(first, stop):
-        relation = relations[row] * HEAD_WIDTH
-        hidden = load(shifts, relation, HEAD_WIDTH)
-        for end in range(2):
-            hidden += load(of_ends, end_rows[row, end] * HEAD_WIDTH, HEAD_WIDTH)
-        for part in range(len(path_rows)):
-            if path_rows[part, row] >= 0:
-                hidden += load(of_paths, path_rows[part, row] * HEAD_WIDTH, HEAD_WIDTH)
-        scores[row] = total(where_positive(hidden, hidden) * load(weights, relation, HEAD_WIDTH))
-
-
-@kernel
-def score_gradients(
-    head: Any, by_scores: Array, by_ends: Array, by_paths: Array, by_shifts: Array, by_weights: Array
-) -> None:
-    """Add the gradients by the four tables of `score_triples`, given that by its scores."""
-    of_ends, of_paths, shifts, weights, end_rows, path_rows, relations = head
-    for row in range(len(relations)):
-        relation = relations[row] * HEAD_WIDTH
-        hidden = load(shifts, relation, HEAD_WIDTH)
-        for end in range(2):
-            hidden += load(of_ends, end_rows[row, end] * HEAD_WIDTH, HEAD_WIDTH)
-        for part in range(len(path_rows)):
-            if path_rows[part, row] >= 0:
-                hidden += load(of_paths, path_rows[part, row] * HEAD_WIDTH, HEAD_WIDTH)
-
-        by_weight = where_positive(hidden, hidden) * by_scores[row]
-        store(by_weights, relation, load(by_weights, relation, HEAD_WIDTH) + by_weight)
-        passed = where_positive(hidden, load(weights, relation, HEAD_WIDTH) * by_scores[row])
-        store(by_shifts, relation, load(by_shifts, relation, HEAD_WIDTH) + passed)
-        for end in range(2):
-            place = end_rows[row, end] * HEAD_WIDTH
-            store(by_ends, place, load(by_ends, place, HEAD_WIDTH) + passed)
-        for part in range(len(path_rows)):
-            if path_rows[part, row] >= 0:
-                place = path_rows[part, row] * HEAD_WIDTH
-                store(by_paths, place, load(by_paths, place, HEAD_WIDTH) + passed)
-
-
-@kernel
-def find_fan_sizes(fans: Any, nodes: Array, labels: Array, sizes: Array) -> None:
-    """How many arcs leave each of the nodes under the label that goes with it."""
-    start, label, size = fans
-    for row in range(len(nodes)):
-        wanted = labels[row]
-        found = 0
-        for fan in range(np.uint64(start[nodes[row]]), np.uint64(start[nodes[row] + 1])):
-            found += size[fan] * (label[fan] == wanted)
-        sizes[row] = found

@@ -15,7 +15,6 @@ from dgl_slr._kernels import Array, kernel
 from dgl_slr._vectors import load, store, zeros
 
 WIDTH = 32  # The number of gates that an arc has at each position.
-_DENSE_SHARE = 0.5  # With this share of all nodes as targets, nearly every path ends at one.
 
 
 class _Trace(NamedTuple):
@@ -135,8 +134,8 @@ def _drop_dead_ends(trace: _Trace) -> None:
 
 
 @kernel
-def _trace_ahead(rows: Any, trace: _Trace, pairs: Array, first_row: int) -> int:
-    """Fill `trace` with all but the last step of the paths from one row's source. Returns the offset of its slots."""
+def _trace_paths(rows: Any, trace: _Trace, pairs: Array, first_row: int, stop_row: int) -> None:
+    """Fill `trace` with the paths of some pairs that share their source."""
     offset = first_row * len(trace.arrival)
     trace.arrival[0] = 2 * pairs[first_row, 0]
     trace.noted_slot[trace.arrival[0]] = offset
@@ -144,13 +143,6 @@ def _trace_ahead(rows: Any, trace: _Trace, pairs: Array, first_row: int) -> int:
     trace.slot_start[1] = 1
     for position in range(len(trace.step_start) - 2):
         _step_ahead(rows, trace, position, offset)
-    return offset
-
-
-@kernel
-def _trace_paths(rows: Any, trace: _Trace, pairs: Array, first_row: int, stop_row: int) -> None:
-    """Fill `trace` with the paths of some pairs that share their source."""
-    offset = _trace_ahead(rows, trace, pairs, first_row)
     _last_step(rows, trace, pairs[first_row:stop_row, 1], first_row, offset)
     _drop_dead_ends(trace)
 
@@ -177,35 +169,6 @@ def _sum_to_slots(trace: _Trace, gates: Array, node_gates: Array, arrived: Array
 
 
 @kernel
-def _sum_to_most_nodes(
-    rows: Any,
-    trace: _Trace,
-    gate: Array,
-    leaving: Array,
-    targets: Array,
-    first_row: int,
-    sums: Array,
-    is_reached: Array,
-) -> None:
-    """Take every last step as it is met. Where most nodes are targets, that is quicker than tracing the steps first."""
-    start, wide_start, arrival, arc_class, _ = rows
-    _, _, slot_start, arrival_of, _, _, noted_row = trace
-    for place, target in enumerate(targets):
-        noted_row[target] = first_row + place
-    for slot in range(slot_start[-2], slot_start[-1]):
-        node = arrival_of[slot] >> 1
-        of_slot = load(leaving, slot * WIDTH, WIDTH)
-        for arc in range(start[node], wide_start[node] if arrival_of[slot] & 1 else start[node + 1]):
-            row = noted_row[arrival[arc] >> 1]
-            if row >= first_row:
-                passed = of_slot * load(gate, arc_class[arc] * WIDTH, WIDTH)
-                if is_reached[row]:
-                    passed += load(sums, row * WIDTH, WIDTH)
-                is_reached[row] = True
-                store(sums, row * WIDTH, passed)
-
-
-@kernel
 def sum_paths(
     rows: Any, gates: Array, node_gates: Array, pairs: Array, groups: Array, sums: Array, is_reached: Array
 ) -> None:
@@ -220,14 +183,6 @@ def sum_paths(
     leaving = np.empty_like(arrived)
     gate = gates[-1]
     for group in range(len(groups) - 1):
-        targets = pairs[groups[group] : groups[group + 1], 1]
-        if len(targets) > _DENSE_SHARE * len(rows.wide_start):
-            _trace_ahead(rows, trace, pairs, groups[group])
-            trace.is_needed[: trace.slot_start[-1]] = True
-            _sum_to_slots(trace, gates, node_gates, arrived, leaving)
-            _sum_to_most_nodes(rows, trace, gate, leaving, targets, groups[group], sums, is_reached)
-            continue
-
         _trace_paths(rows, trace, pairs, groups[group], groups[group + 1])
         _sum_to_slots(trace, gates, node_gates, arrived, leaving)
         last_steps = range(trace.step_start[-2], trace.step_start[-1])

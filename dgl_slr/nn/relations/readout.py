@@ -5,22 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from dgl_slr.nn.relations.arcs import NUM_SIZE_LEVELS, Arcs, size_level
 from dgl_slr.nn.relations.backend import backend_for
 from dgl_slr.nn.relations.compiled import HeadInputs
-from dgl_slr.nn.relations.kernels import HEAD_WIDTH
+from dgl_slr.nn.relations.expansions import Expansions, in_chunks
+from dgl_slr.nn.relations.head_kernels import HEAD_WIDTH
 from dgl_slr.nn.relations.line_pass import Hidden
 from dgl_slr.nn.relations.path_kernels import WIDTH
 from dgl_slr.nn.relations.tensors import hidden_layer
 
 IMPOSSIBLE = -100.0  # The score of a node with itself, and of ends whose sides or types the relation cannot join.
-TRIPLES_AT_ONCE = 2**16
-# An expansion key holds two node numbers of 31 bits, below one bit for the direction.
-_NODE_BITS = 2**31 - 1
-_FROM_TARGET = 2**62
 
 
 class States(NamedTuple):
@@ -67,31 +65,39 @@ class RelationReadout(nn.Module):
         for weight in (self.shifts, self.shared_priors, self.priors):
             nn.init.zeros_(weight)
 
+    def relation_weights(self) -> Tensor:
+        """The vector [relations, HEAD_WIDTH] whose product with the hidden layer is each relation's score."""
+        return self.weights + self.shared_weights
+
+    def label_priors(self) -> Tensor:
+        """What an end adds to the score [labels, size levels], by the size of its fan in the triple's relation."""
+        return (self.priors + self.shared_priors).flatten(0, 1)
+
     def states(self, arcs: Arcs, hidden: Hidden) -> States:
         """The work that depends on the graph alone."""
         return States(arcs, hidden, self.ends(hidden.nodes).view(-1, HEAD_WIDTH))
 
     def forward(self, states: States, triples: Tensor) -> Read:
         """Score at least one triple [n, 3]. Those that share an end are scored from one expansion of that end."""
-        return Read(*_in_chunks(states, triples, self._read))
+        return Read(*_read_in_chunks(states, triples, self._read))
 
     def embed(self, states: States, triples: Tensor) -> Tensor:
         """The hidden layer [n, HEAD_WIDTH] of at least one triple [n, 3]."""
 
-        def read(states: States, triples: Tensor, keys: Tensor) -> list[Tensor]:
-            head, _, _ = self._head_inputs(states, triples, keys)
+        def read(states: States, triples: Tensor, chunk: list[Expansions]) -> list[Tensor]:
+            head, _, _ = self._head_inputs(states, triples, chunk)
             return [hidden_layer(head)]
 
-        return _in_chunks(states, triples, read)[0]
+        return _read_in_chunks(states, triples, read)[0]
 
-    def _read(self, states: States, triples: Tensor, keys: Tensor) -> Read:
-        """Score triples whose `_expansion_keys` ascend."""
+    def _read(self, states: States, triples: Tensor, chunk: list[Expansions]) -> Read:
+        """Score the triples of one chunk, which stand in its order."""
         arcs = states.arcs
         backend = backend_for(arcs.device)
-        head, known, walks = self._head_inputs(states, triples, keys)
+        head, known, walks = self._head_inputs(states, triples, chunk)
         scores = backend.head_scores(head)
 
-        priors = (self.priors + self.shared_priors).flatten()
+        priors = self.label_priors().flatten()
         sizes = []
         for end in (0, 1):
             label = 2 * head.relations + end * arcs.has_direction
@@ -101,15 +107,17 @@ class RelationReadout(nn.Module):
             sizes.append(size)
         return Read(scores.masked_fill(~arcs.could_link(triples), IMPOSSIBLE), walks, torch.stack(sizes, dim=1))
 
-    def _head_inputs(self, states: States, triples: Tensor, keys: Tensor) -> tuple[HeadInputs, Tensor, Tensor]:
+    def _head_inputs(
+        self, states: States, triples: Tensor, chunk: list[Expansions]
+    ) -> tuple[HeadInputs, Tensor, Tensor]:
         """The parts of the hidden layer, the rows that are triples of the graph, and the `walks` of `Read`."""
         arcs = states.arcs
         source, target, relation = triples.T.contiguous()
-        of_paths, path_rows, walks = self._read_paths(states, keys)
+        of_paths, path_rows, walks = self._read_paths(states, chunk)
 
         # A triple of the graph itself is scored without its own arc as a one-step path.
         adjacent = (path_rows[0] >= 0).nonzero()[:, 0]
-        own_class = arcs.own_classes(triples[adjacent])
+        own_class = backend_for(arcs.device).own_classes(arcs.rows, arcs.class_label, triples[adjacent])
         known = adjacent[own_class >= 0]
         own_gates = states.hidden.gates[0][0].index_select(0, own_class[own_class >= 0])
         path_rows[-1, known] = sum(map(len, of_paths)) + torch.arange(len(known), device=arcs.device)
@@ -119,77 +127,56 @@ class RelationReadout(nn.Module):
             of_ends=states.of_ends,
             of_paths=torch.cat(of_paths),
             shifts=self.shifts,
-            weights=self.weights + self.shared_weights,
+            weights=self.relation_weights(),
             end_rows=torch.stack([2 * source, 2 * target + int(arcs.has_direction)], dim=1),
             path_rows=path_rows,
             relations=relation,
         )
         return head, known, walks
 
-    def _read_paths(self, states: States, keys: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
-        """What the paths add to the hidden layer, for ascending `_expansion_keys`.
+    def _read_paths(self, states: States, chunk: list[Expansions]) -> tuple[list[Tensor], Tensor, Tensor]:
+        """What the paths add to the hidden layer of a chunk's triples.
 
         Returns the parts of one table, each triple's rows in it [lengths + 1, n], and the `walks` of `Read`. A row is
         -1 where there is no path, and the last line of rows is left free.
         """
         arcs = states.arcs
         hidden = states.hidden
-        pair_keys, pair_of_triple = keys.unique_consecutive(return_inverse=True)
-        pairs = torch.stack([(pair_keys >> 31) & _NODE_BITS, pair_keys & _NODE_BITS], dim=1)
-        num_ahead = int((pair_keys < _FROM_TARGET).sum())
-        rows = keys.new_full((len(self.paths) + 1, len(pairs)), -1)
-        walks = arcs.degree.new_zeros(len(pairs))
+        triples_per_pair = np.concatenate([np.diff(expansions.pair_start) for expansions in chunk])
+        num_pairs = len(triples_per_pair)
+        rows = torch.full((len(self.paths) + 1, num_pairs), -1, device=arcs.device)
+        walks = arcs.degree.new_zeros(num_pairs)
         table: list[Tensor] = []
-        for first, stop, all_gates in ((0, num_ahead, hidden.gates), (num_ahead, len(pairs), hidden.gates_from_target)):
-            if first == stop:
-                continue
+        first_pair = 0
+        for expansions in chunk:
+            pairs = arcs.tensor(expansions.pairs)
+            all_gates = hidden.gates_from_target if expansions.given_end else hidden.gates
             for number, (gates, layer) in enumerate(zip(all_gates, self.paths, strict=True)):
-                reached, sums = backend_for(arcs.device).path_sums(
-                    arcs.rows, gates, hidden.node_gates, pairs[first:stop]
-                )
-                reached = reached + first
+                reached, sums = backend_for(arcs.device).path_sums(arcs.rows, gates, hidden.node_gates, pairs)
+                reached = reached + first_pair
                 rows[number, reached] = sum(map(len, table)) + torch.arange(len(reached), device=arcs.device)
                 walks.index_add_(0, reached, sums[:, 0].detach())
                 table.append(layer(sums if len(gates) == 1 else _compressed(sums)))
-        if len(pairs) == len(keys):
-            return table, rows, walks
+            first_pair += len(pairs)
+        pair_of_triple = arcs.tensor(np.arange(num_pairs).repeat(triples_per_pair))
         return table, rows[:, pair_of_triple], walks[pair_of_triple]
 
 
-def _in_chunks(
-    states: States, triples: Tensor, read: Callable[[States, Tensor, Tensor], Sequence[Tensor]]
+def _read_in_chunks(
+    states: States, triples: Tensor, read: Callable[[States, Tensor, list[Expansions]], Sequence[Tensor]]
 ) -> list[Tensor]:
-    """Give `read` chunks of the triples with their ascending `_expansion_keys`, and put its columns back in order."""
-    triples = states.arcs.oriented(triples)
-    keys, order = _sorted(_expansion_keys(triples))
-    if order is not None:
-        triples = triples.index_select(0, order)
-    chunks = zip(triples.split(TRIPLES_AT_ONCE), keys.split(TRIPLES_AT_ONCE), strict=True)
-    parts = [read(states, *chunk) for chunk in chunks]
+    """Call `read` on each chunk of the triples, and put the columns that it returns back in the triples' order."""
+    arcs = states.arcs
+    on_host = np.ascontiguousarray(arcs.links.oriented(triples.cpu().numpy()))
+    parts = []
+    all_rows = []
+    for chunk in in_chunks(on_host, arcs.links.num_nodes):
+        rows = np.concatenate([expansions.rows for expansions in chunk])
+        parts.append(read(states, arcs.tensor(on_host[rows]), chunk))
+        all_rows.append(rows)
+    order = arcs.tensor(np.concatenate(all_rows))
     columns = [torch.cat(column) for column in zip(*parts, strict=True)]
-    if order is None:
-        return columns
     return [torch.empty_like(column).index_copy(0, order, column) for column in columns]
-
-
-def _expansion_keys(triples: Tensor) -> Tensor:
-    """One integer for each triple: whether it is reached from its target, the end to start from, and the other end.
-
-    A triple is reached from the end that more of the triples share.
-    """
-    source, target, _ = triples.T.contiguous()
-    num_with_source = torch.bincount(source).index_select(0, source)
-    num_with_target = torch.bincount(target).index_select(0, target)
-    return torch.where(
-        num_with_target > num_with_source, _FROM_TARGET + (target << 31) + source, (source << 31) + target
-    )
-
-
-def _sorted(keys: Tensor) -> tuple[Tensor, Tensor | None]:
-    """The keys in ascending order, and where each came from unless none has moved."""
-    if (keys[1:] >= keys[:-1]).all():
-        return keys, None
-    return keys.sort(stable=True)
 
 
 def _compressed(sums: Tensor) -> Tensor:

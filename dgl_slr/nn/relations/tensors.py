@@ -61,6 +61,21 @@ def fan_sizes(fans: Fans, nodes: Tensor, labels: Tensor) -> Tensor:
     return torch.zeros_like(nodes).index_add_(0, owners, found)
 
 
+def own_classes(rows: Rows, class_label: Tensor, triples: Tensor) -> Tensor:
+    """See `compiled.own_classes`."""
+    source, target, relation = triples.T
+    degree = rows.start.diff()
+    is_backward = degree[target] < degree[source]
+    tail = torch.where(is_backward, target, source)
+    head = torch.where(is_backward, source, target)
+    owners, arcs = _members(rows.start[tail], rows.start[tail + 1])
+    classes = rows.arc_class[arcs].long() ^ is_backward[owners]
+    is_own = (rows.arrival[arcs] >> 1 == head[owners]) & (class_label[classes] == 2 * relation[owners])
+    found = torch.full_like(source, -1)
+    found[owners[is_own]] = classes[is_own]
+    return found
+
+
 def _members(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
     """All numbers in some ranges, one range after the other: which range each is from, and the number."""
     counts = stop - start

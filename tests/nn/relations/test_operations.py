@@ -9,7 +9,7 @@ from helpers import random_triples, using_threads
 
 from dgl_slr.nn.relations import compiled, tensors
 from dgl_slr.nn.relations.arcs import Arcs, size_level
-from dgl_slr.nn.relations.kernels import HEAD_WIDTH
+from dgl_slr.nn.relations.head_kernels import HEAD_WIDTH
 from dgl_slr.nn.relations.path_kernels import WIDTH
 
 NUM_NODES = 20
@@ -111,3 +111,18 @@ def test_fan_sizes(arcs, backend):
     source, _, relation = arcs.links.triples.T
     sizes = backend.fan_sizes(arcs.fans, torch.arange(NUM_NODES), torch.full((NUM_NODES,), 2))
     assert sizes.tolist() == np.bincount(source[relation == 1], minlength=NUM_NODES).tolist()
+
+
+@pytest.mark.parametrize("backend", [compiled, tensors])
+@pytest.mark.parametrize("directed", [True, False])
+def test_only_the_triples_of_the_graph_have_an_own_arc(backend, directed):
+    links = random_triples(NUM_NODES, 60, num_relations=2, directed=directed)
+    arcs = Arcs(links, widest_fan=1)
+    triples = torch.cartesian_prod(torch.arange(NUM_NODES), torch.arange(NUM_NODES), torch.arange(2))
+    classes = backend.own_classes(arcs.rows, arcs.class_label, triples)
+    assert ((classes >= 0).numpy() == (links.find(triples.numpy()) >= 0)).all()
+
+    tails = torch.repeat_interleave(arcs.rows.start.diff())
+    all_arcs = torch.column_stack([tails, arcs.rows.arrival >> 1, arcs.rows.arc_class]).tolist()
+    own_arcs = torch.column_stack([triples[:, :2], classes])[classes >= 0].tolist()
+    assert all(arc in all_arcs for arc in own_arcs)

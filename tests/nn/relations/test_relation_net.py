@@ -5,7 +5,7 @@ from helpers import dgl, random_triples
 
 import dgl_slr as slr
 from dgl_slr.graph.links import Links
-from dgl_slr.nn.relations import backend, fused, readout, tensors
+from dgl_slr.nn.relations import backend, expansions, tensors
 
 ALL_TRIPLES = torch.cartesian_prod(torch.arange(20), torch.arange(20), torch.arange(3))
 
@@ -30,7 +30,7 @@ def test_a_score_is_the_same_from_either_end_alone_and_in_any_chunk(monkeypatch,
         rows = ALL_TRIPLES[:, end] == 4
         close(net.decode(encoded, ALL_TRIPLES[rows]), scores[rows])
     close(net.decode(encoded, ALL_TRIPLES[[77]]), scores[[77]])
-    monkeypatch.setattr(readout, "TRIPLES_AT_ONCE", 100)
+    monkeypatch.setattr(expansions, "TRIPLES_AT_ONCE", 100)
     rows = torch.randint(len(scores), (500,))
     close(net.decode(encoded, ALL_TRIPLES[rows]), scores[rows])
     assert torch.allclose(net.decode(encoded, ALL_TRIPLES[:, [1, 0, 2]]), scores, atol=1e-4) != directed
@@ -46,7 +46,7 @@ def test_scores_without_gradients_equal_those_with_them(monkeypatch, kind):
     net = new_net()
     torch.nn.init.normal_(net.readout.shifts)
     encoded = net.encode(links)
-    monkeypatch.setattr(fused, "TRIPLES_AT_ONCE", 100)
+    monkeypatch.setattr(expansions, "TRIPLES_AT_ONCE", 100)
     for triples in (ALL_TRIPLES, ALL_TRIPLES[torch.randint(len(ALL_TRIPLES), (300,))]):
         expected = net.decode(encoded, triples)
         with torch.no_grad():
