@@ -101,18 +101,21 @@ def find_leaders(network: Network, log: Links) -> np.ndarray | None:
     if not mirrors:
         return None
     _notice_mirrors(network, mirrors)
+    return leaders_of(network.links, network.links.find(log.triples), mirrors)
 
-    link = network.links.find(log.triples)
-    rows = pd.DataFrame({"fact": _facts(network.links, mirrors)[link]})
+
+def leaders_of(links: Links, link: np.ndarray, mirrors: list[Mirror]) -> np.ndarray:
+    """The leaders [rows] of `find_leaders` for these mirrors, given the id of each row's `link`."""
+    rows = pd.DataFrame({"fact": number_facts(links, mirrors)[link]})
     rows["turn"] = rows.groupby(link).cumcount()
     # An original leads, so that in a split for each node it is the users who hide what they buy, and not the items.
-    is_repetition = np.isin(log.triples[:, 2], [mirror.repetition for mirror in mirrors])
+    is_repetition = np.isin(links.triples[link, 2], [mirror.repetition for mirror in mirrors])
     rows["row"] = rows.index
     originals_first = rows.iloc[np.argsort(is_repetition, kind="stable")]
     return originals_first.groupby(["fact", "turn"])["row"].transform("first").sort_index().to_numpy()
 
 
-def _facts(links: Links, mirrors: list[Mirror]) -> np.ndarray:
+def number_facts(links: Links, mirrors: list[Mirror]) -> np.ndarray:
     """A number for each link [links], which it shares only with its mirrors, and with theirs."""
     links_of_relation = pd.DataFrame(links.triples).groupby(2).indices
     matches = []

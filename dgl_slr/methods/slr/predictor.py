@@ -14,12 +14,14 @@ from dgl_slr import _ranks as ranks
 from dgl_slr._errors import InputError, notice, whole_number
 from dgl_slr._files import PathLike
 from dgl_slr.encodings.features import FeatureMap
+from dgl_slr.evaluation.mirrors import find_mirrors
 from dgl_slr.evaluation.splits import Holdout
 from dgl_slr.graph.links import Links
 from dgl_slr.methods.neural import NeuralPredictor
 from dgl_slr.methods.slr import adaptation, from_nothing, migration, scorers
 from dgl_slr.methods.slr.learning import ViewWork, standardize_new_inputs
 from dgl_slr.methods.slr.node_views import with_node_views
+from dgl_slr.methods.slr.relations.mirrored import hide_mirrors_too
 from dgl_slr.methods.slr.relations.schedule import RelationSchedule, path_settings
 from dgl_slr.methods.slr.relations.training import train_relations
 from dgl_slr.methods.slr.schedule import Schedule
@@ -188,6 +190,7 @@ class SLR(NeuralPredictor[SLRNet | RelationNet]):
         schedule = RelationSchedule.for_graph(links, steps, views, ranks.count())
         rng = np.random.default_rng(self.seed)
         plans = plan_views(links, schedule.views, schedule.targets, val.pos if val else None, rng)
+        plans = hide_mirrors_too(links, plans, find_mirrors(self.network), rng)
         history = train_relations(
             self.net,
             plans,

@@ -6,7 +6,9 @@ from helpers import random_triples
 from pretended_device import pretended_device
 
 import dgl_slr as slr
-from dgl_slr.methods.slr.relations import targets, training
+from dgl_slr.evaluation.mirrors import find_mirrors
+from dgl_slr.methods.slr.relations import rarity, targets, training
+from dgl_slr.methods.slr.relations.mirrored import hide_mirrors_too
 from dgl_slr.methods.slr.views import learned_links, plan_views
 
 pytestmark = pytest.mark.filterwarnings("ignore::dgl_slr.Notice")
@@ -66,6 +68,36 @@ def test_validation_triples_are_never_targets_and_no_view_shows_its_own():
     assert [plan.validates for plan in plans] == [False] * 30 + [True]
     assert not np.isin(links.find(plans[-1].hidden), learned_links(links, plans)).any()
     assert all(plan.visible().is_new(plan.hidden).all() for plan in plans)
+
+
+def test_a_small_relation_is_asked_more_often():
+    links = random_triples(200, 5500, num_relations=2)[:5000]
+    links = links.replace(relation=(np.arange(5000) < 1000).astype(np.int64))
+    rates = rarity.asking_rates(links)
+    assert rates[1] / rates[0] == pytest.approx(2)
+    asked = rarity.resampled(links.triples, rates, np.random.default_rng(0))
+    assert np.bincount(asked[:, 2]) == pytest.approx([3333, 1667], rel=0.03)
+
+
+def test_classify_keeps_the_true_share_of_a_small_relation():
+    links = random_triples(200, 2200, num_relations=1)[np.random.default_rng(0).permutation(2000)]
+    links = links.replace(relation=(np.arange(2000) % 10 == 0).astype(np.int64), num_relations=2)
+    model = fit(slr.Network(links[:1800]), steps=40)
+    assert model.classify(links.ends[1800:])[1].mean() == pytest.approx(0.1, abs=0.04)
+
+
+def test_views_hide_a_mirrored_triple_both_alone_and_with_its_mirror():
+    pairs = np.column_stack([np.arange(300), 300 + np.arange(300) % 20])
+    rows = [(*pair, "buys") for pair in pairs] + [(*pair[::-1], "sold to") for pair in pairs]
+    graph = network(pd.DataFrame(rows, columns=["source", "target", "relation"]))
+    rng = np.random.default_rng(0)
+    plans = hide_mirrors_too(graph.links, plan_views(graph.links, 12, 600, None, rng), find_mirrors(graph), rng)
+    lacks_mirror = []
+    for plan in plans:
+        assert plan.visible().is_new(plan.hidden).all()
+        source, target, relation = plan.hidden.T
+        lacks_mirror.extend(plan.visible().is_new(np.column_stack([target, source, 1 - relation])))
+    assert 0.45 < np.mean(lacks_mirror) < 0.65
 
 
 def test_a_resumed_fit_gives_the_same_model(tmp_path, monkeypatch):

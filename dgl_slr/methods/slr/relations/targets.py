@@ -26,9 +26,6 @@ _UNIFORM = 8
 _FROM_RELATION = 16  # The ends of other triples of its relation.
 _WALKS = 8  # The ends of random walks, for each length of path.
 _RELATIONS = 8
-_RELATION_WEIGHT = 0.3  # What telling the relation counts for in the loss, beside finding the node.
-_RARITY_POWER = 0.5
-_MOST_RARITY_WEIGHT = 3  # More would make the network learn the few triples of a tiny relation by heart.
 
 
 class Questions(NamedTuple):
@@ -70,10 +67,11 @@ class View:
         self._relation_size = np.bincount(visible.relation, minlength=visible.num_relations)
         chances = np.sqrt(self._relation_size) + 1
         self._relation_chance = chances / chances.sum()
-        self._question_weight = _rarity_weights(self._relation_size)
 
-    def loss(self, net: RelationNet, encoded: States, questions: Questions, rng: np.random.Generator) -> Tensor:
-        """The mean loss of some questions, with rivals that are drawn now."""
+    def losses(
+        self, net: RelationNet, encoded: States, questions: Questions, rng: np.random.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """Each question's loss [n] for finding the node, and that for telling the relation. Rivals are drawn now."""
         arcs = self.arcs
         shape = (len(questions.triples), _RELATIONS)
         relations = rng.choice(len(self._relation_chance), shape, p=self._relation_chance)
@@ -88,12 +86,12 @@ class View:
         expected = torch.where(is_rival_node, self._expected_draws(valid, read), as_relation)
         logits = read.scores.new_full(is_valid.shape, -torch.inf)
         logits[arcs.tensor(rows), arcs.tensor(columns)] = read.scores - expected.log()
-        among_nodes, among_relations = (
-            -part.log_softmax(dim=1)[:, 0] for part in logits.tensor_split([first_relation_column], dim=1)
-        )
-        # Telling the relation is not weighted, so that `classify` keeps each relation's true share.
-        weights = arcs.tensor(self._question_weight[questions.triples[:, 2]])
-        return (weights * among_nodes).mean() + _RELATION_WEIGHT * among_relations.mean()
+        is_true = arcs.tensor((candidates == candidates[:, :1]).all(axis=2))
+        of_nodes = slice(first_relation_column)
+        of_relations = slice(first_relation_column, None)
+        among_nodes = _softmax_loss(logits[:, of_nodes], is_true[:, of_nodes])
+        among_relations = _softmax_loss(logits[:, of_relations], is_true[:, of_relations])
+        return among_nodes, among_relations
 
     def _expected_draws(self, candidates: Questions, read: Read) -> Tensor:
         """How often `_rival_nodes` is expected to give each candidate's open end."""
@@ -149,8 +147,12 @@ class View:
         return visited
 
 
-def _rarity_weights(relation_size: np.ndarray) -> np.ndarray:
-    """What a question of each relation counts for, with a mean of about 1. The relation that matters is often rare."""
-    rarity = np.maximum(relation_size, 1) ** -_RARITY_POWER
-    weights = rarity / np.average(rarity, weights=relation_size + 1)
-    return np.minimum(weights, _MOST_RARITY_WEIGHT).astype(np.float32)
+def _softmax_loss(logits: Tensor, is_true: Tensor) -> Tensor:
+    """The loss [n] of logits [n, candidates] whose first column is the true triple. `is_true` marks its copies too.
+
+    The true triple counts once more for each time that it was drawn as its own rival. If those draws were dropped,
+    the network would overrate whatever is drawn often, such as a common relation.
+    """
+    true_logit = logits[:, 0] + is_true.sum(dim=1).log()
+    of_rivals = logits[:, 1:]
+    return torch.cat([true_logit[:, None], of_rivals], dim=1).logsumexp(dim=1) - true_logit

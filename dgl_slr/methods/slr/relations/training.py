@@ -16,6 +16,7 @@ from dgl_slr import _ranks as ranks
 from dgl_slr._progress import progress
 from dgl_slr.methods.neural import is_checkpoint
 from dgl_slr.methods.slr.relations.linked_pairs import match_validation
+from dgl_slr.methods.slr.relations.rarity import asking_rates, resampled
 from dgl_slr.methods.slr.relations.schedule import RelationSchedule
 from dgl_slr.methods.slr.relations.targets import Questions, View
 from dgl_slr.methods.slr.training import HistoryRow, Trainer, adamw, choose_checkpoint
@@ -25,6 +26,7 @@ from dgl_slr.predictors.checkpoint import Checkpoint
 
 _PEAK_RATE = 0.01
 _WEIGHT_DECAY = 0.05
+_RELATION_WEIGHT = 0.3  # What telling the relation counts for in the loss, beside finding the node.
 _MOST_VALIDATION_TRIPLES = 1000  # Of each view for validation.
 
 
@@ -48,11 +50,13 @@ class _Loss(nn.Module):
         rng = np.random.default_rng(seed)
         plans = match_validation(plans, rng)
         training_plans = [plans[number] for number in rng.permutation(len(plans)) if not plans[number].validates]
+        self._rates = asking_rates(plans[-1].visible())  # The last view holds nearly the whole graph.
         self._plans = training_plans
+        self._asked = [resampled(plan.hidden, self._rates, rng) for plan in training_plans]
         # A view's batches follow each other, so that each view is prepared once.
         self._batches = []
-        for number, plan in enumerate(training_plans):
-            count = max(round(2 * len(plan.hidden) / questions_per_batch), 1)
+        for number, asked in enumerate(self._asked):
+            count = max(round(2 * len(asked) / questions_per_batch), 1)
             self._batches += [(number, part, count) for part in range(count)]
         self._prepared = lru_cache(maxsize=1)(self._prepare)
         self._validation = [
@@ -64,21 +68,33 @@ class _Loss(nn.Module):
         return View(visible, self.net, self._is_new), Questions.both_ways(visible.oriented(hidden), rng)
 
     def _prepare(self, number: int) -> tuple[View, Questions]:
-        plan = self._plans[number]
-        return self._view(plan, plan.hidden, np.random.default_rng([self._seed, 0, number]))
+        return self._view(self._plans[number], self._asked[number], np.random.default_rng([self._seed, 0, number]))
 
-    def _of(self, view: View, questions: Questions, rng: np.random.Generator) -> Tensor:
-        return view.loss(self.net, self.net.encode(view.arcs, x=self._features), questions, rng)
+    def _of(self, view: View, questions: Questions, rng: np.random.Generator, *, is_resampled: bool) -> Tensor:
+        """The mean loss of some questions.
+
+        Finding the node counts by each relation's asking rate. Telling the relation does not, so that `classify` keeps
+        each relation's true share. Resampled questions have the rates in them already.
+        """
+        encoded = self.net.encode(view.arcs, x=self._features)
+        among_nodes, among_relations = view.losses(self.net, encoded, questions, rng)
+        rates = view.arcs.tensor(self._rates[questions.triples[:, 2]].astype(np.float32))
+        losses = rates * among_nodes + _RELATION_WEIGHT * among_relations
+        return (losses / rates).mean() if is_resampled else losses.mean()
 
     def forward(self, batch: int) -> Tensor:
         number, part, count = self._batches[batch % len(self._batches)]
         view, questions = self._prepared(number)
-        return self._of(view, questions.part(part, count), np.random.default_rng([self._seed, 1, batch]))
+        rng = np.random.default_rng([self._seed, 1, batch])
+        return self._of(view, questions.part(part, count), rng, is_resampled=True)
 
     @torch.no_grad()
     def of_validation(self) -> float:
         """The loss of the validation triples, always against the same rivals. It is NaN if there are none."""
-        losses = [float(self._of(*view, np.random.default_rng(self._seed))) for view in self._validation]
+        losses = [
+            float(self._of(view, questions, np.random.default_rng(self._seed), is_resampled=False))
+            for view, questions in self._validation
+        ]
         return float(np.mean(losses)) if losses else math.nan
 
 
