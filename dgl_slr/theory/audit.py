@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +13,11 @@ import torch
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from dgl_slr._errors import InputError, counted
+from dgl_slr._errors import InputError, Notice, counted
 from dgl_slr.graph.network import Network
 from dgl_slr.io.convert import as_network
 from dgl_slr.nn import SLRGNN
+from dgl_slr.theory.models import ideal_line_model, pure_wl_model, wl_line_model
 from dgl_slr.theory.symmetry import pair_orbits
 
 _MAX_MERGES = 5_000_000  # A constant model merges every two orbits, and a longer table of those is of no use.
@@ -147,7 +149,12 @@ def _pairs_to_audit(network: Network, pairs: Any) -> pd.DataFrame:
 def _outputs(model: Any, network: Network, table: pd.DataFrame) -> np.ndarray:
     """One model's outputs [pairs, d] for the pairs in the table."""
     if hasattr(model, "predict"):
-        values = model.predict(table, graph=network)
+        with warnings.catch_warnings():
+            # Another graph is meant here, even if it shares some ids with the model's own.
+            warnings.filterwarnings("ignore", "The graph lacks", Notice)
+            values = model.predict(table, graph=network)
+    elif model in (pure_wl_model, wl_line_model, ideal_line_model):
+        values = model(network, table)  # These need no DGLGraph, and so no DGL.
     elif isinstance(model, SLRGNN):
         raise InputError("an nn.SLRGNN needs features: pass `lambda g, pairs: net.exact(net.encode(g, x), pairs)`")
     elif callable(model):

@@ -1,7 +1,7 @@
 """Link models without weights, which bound what a family of GNNs can tell apart.
 
-Each takes a DGLGraph and pairs of node numbers, as `audit` expects, and returns a class number for each pair. The
-numbers can be compared only within one call.
+Each takes a graph and pairs of its ids, and returns a class number for each pair. The numbers can be compared only
+within one call.
 """
 
 from __future__ import annotations
@@ -12,23 +12,24 @@ import numpy as np
 import pandas as pd
 
 from dgl_slr.graph.colors import refine
-from dgl_slr.graph.edges import DGLGraph, as_links
+from dgl_slr.graph.edges import as_links
 from dgl_slr.graph.keys import pair_keys
 from dgl_slr.graph.line import line_edges
 from dgl_slr.graph.links import Links
+from dgl_slr.io.convert import as_network
 
 _FEATURE_DECIMALS = 9  # Features that agree to this many decimals differ only by rounding.
 
 
-def pure_wl_model(graph: DGLGraph, pairs: Any) -> np.ndarray:
+def pure_wl_model(graph: Any, pairs: Any) -> np.ndarray:
     """Classify pairs by the 1-WL colours of their two ends: the most that a GNN on the graph itself can know (Eq. 6).
 
     Parameters
     ----------
-    graph : DGLGraph
-        The graph, taken as undirected.
+    graph : any
+        Anything that `as_network` takes. It is taken as undirected.
     pairs : Tensor, array or list [n, 2]
-        Node numbers.
+        Node ids.
 
     Returns
     -------
@@ -41,30 +42,28 @@ def pure_wl_model(graph: DGLGraph, pairs: Any) -> np.ndarray:
 
     >>> import dgl_slr as slr
     >>> import networkx as nx
-    >>> slr.theory.pure_wl_model(slr.as_network(nx.cycle_graph(6)).graph, [(0, 2), (0, 3)])
+    >>> slr.theory.pure_wl_model(nx.cycle_graph(6), [(0, 2), (0, 3)])
     array([0, 0])
     """
-    links = as_links(graph)
+    links, numbers = _in_node_numbers(graph, pairs)
     colors = refine(links, np.zeros(links.num_nodes))
-    end_colors = colors[links.checked_pairs(pairs)]
+    end_colors = colors[numbers]
     classes, _ = pd.factorize(pair_keys(end_colors, links.num_nodes))
     return classes
 
 
-def wl_line_model(
-    graph: DGLGraph, pairs: Any, features: np.ndarray | None = None, rounds: int | None = None
-) -> np.ndarray:
+def wl_line_model(graph: Any, pairs: Any, features: np.ndarray | None = None, rounds: int | None = None) -> np.ndarray:
     """Classify each pair by its 1-WL colour in the line graph with that pair inserted: the most that SLRGNN can know.
 
     Parameters
     ----------
-    graph : DGLGraph
-        The graph, taken as undirected.
+    graph : any
+        Anything that `as_network` takes. It is taken as undirected.
     pairs : Tensor, array or list [n, 2]
-        Node numbers. Each pair is inserted alone, unless it is a link already.
+        Node ids. Each pair is inserted alone, unless it is a link already.
     features : ndarray [nodes, d], optional
-        Node features, which are compared to nine decimals. A link starts with the colour of its two ends' features. By
-        default, all links start alike.
+        Node features in the order of the graph's labels, which are compared to nine decimals. A link starts with the
+        colour of its two ends' features. By default, all links start alike.
     rounds : int, optional
         The number of rounds of 1-WL, which stands for the number of layers. By default, as many as change anything.
 
@@ -77,12 +76,12 @@ def wl_line_model(
     --------
     >>> import dgl_slr as slr
     >>> import networkx as nx
-    >>> cycle = slr.as_network(nx.cycle_graph(6)).graph
+    >>> cycle = nx.cycle_graph(6)
     >>> near, also_near, far = slr.theory.wl_line_model(cycle, [(0, 2), (1, 3), (0, 3)]).tolist()
     >>> near == also_near, near == far
     (True, False)
     """
-    links = as_links(graph)
+    links, numbers = _in_node_numbers(graph, pairs)
     if features is None:
         node_colors = np.zeros(links.num_nodes, np.int64)
     else:
@@ -94,7 +93,7 @@ def wl_line_model(
     union_colors = []
     roots = []
     union_size = 0
-    for pair in links.checked_pairs(pairs):
+    for pair in numbers:
         inserted = _insert(links, pair)
         union_ends.append(inserted.line_graph.ends + union_size)
         union_colors.append(pair_keys(node_colors[inserted.graph.ends], links.num_nodes))
@@ -105,17 +104,17 @@ def wl_line_model(
     return refine(union, np.concatenate(union_colors), rounds)[roots]
 
 
-def ideal_line_model(graph: DGLGraph, pairs: Any) -> np.ndarray:
+def ideal_line_model(graph: Any, pairs: Any) -> np.ndarray:
     """Classify each pair by the isomorphism class of the line graph with that pair inserted and marked.
 
     This is the model of Theorem 4.2: a GNN on the line graph that is not limited to 1-WL.
 
     Parameters
     ----------
-    graph : DGLGraph
-        The graph, taken as undirected.
+    graph : any
+        Anything that `as_network` takes. It is taken as undirected.
     pairs : Tensor, array or list [n, 2]
-        Node numbers. Each pair is inserted alone, unless it is a link already.
+        Node ids. Each pair is inserted alone, unless it is a link already.
 
     Returns
     -------
@@ -126,19 +125,28 @@ def ideal_line_model(graph: DGLGraph, pairs: Any) -> np.ndarray:
     --------
     >>> import dgl_slr as slr
     >>> import networkx as nx
-    >>> slr.theory.ideal_line_model(slr.as_network(nx.cycle_graph(6)).graph, [(0, 2), (1, 3), (0, 3)])
+    >>> slr.theory.ideal_line_model(nx.cycle_graph(6), [(0, 2), (1, 3), (0, 3)])
     array([0, 0, 1])
     """
-    links = as_links(graph)
+    links, numbers = _in_node_numbers(graph, pairs)
     class_of_form: dict[tuple[int, int, bytes], int] = {}
     classes = []
-    for pair in links.checked_pairs(pairs):
+    for pair in numbers:
         inserted = _insert(links, pair)
         form = _canonical_form(inserted.line_graph, inserted.root)
         if form not in class_of_form:
             class_of_form[form] = len(class_of_form)
         classes.append(class_of_form[form])
     return np.array(classes)
+
+
+def _in_node_numbers(graph: Any, pairs: Any) -> tuple[Links, np.ndarray]:
+    """The undirected graph, and the pairs [n, 2]. The ids of a DGLGraph or of `Links` are node numbers already."""
+    if isinstance(graph, Links) or hasattr(graph, "canonical_etypes"):
+        links = as_links(graph)
+        return links, links.checked_pairs(pairs)
+    network = as_network(graph).undirected
+    return network.links, network.pair_numbers(pairs)
 
 
 class _Inserted(NamedTuple):

@@ -20,3 +20,9 @@ def test_bad_models():
         theory.audit(lambda graph, pairs: [1], nx.cycle_graph(6))
     with pytest.raises(slr.InputError, match="predictor or a callable"):
         theory.audit("slr", nx.cycle_graph(6))
+
+
+@pytest.mark.filterwarnings("error::dgl_slr.Notice")
+def test_an_audit_on_another_graph_gives_no_advice_to_update():
+    model = slr.make_predictor("resource-allocation").fit(list(nx.karate_club_graph().edges))
+    assert theory.audit(model, nx.cycle_graph(8)).num_orbits == 3

@@ -39,3 +39,9 @@ def test_strongly_regular_graphs(data_folder):
     audits = [[theory.audit(model, graph) for graph in graphs] for model in models]
     assert [sum(found.num_classes for found in row) for row in audits] == [4, 4, 9, 12, 15]
     assert all(found.separated.empty for row in audits for found in row)
+
+
+@pytest.mark.parametrize("model", [theory.pure_wl_model, theory.wl_line_model, theory.ideal_line_model])
+def test_a_model_takes_any_graph_with_its_own_ids(model):
+    outer, mirrored, inner = model(nx.path_graph("edcba"), [("a", "c"), ("e", "c"), ("b", "d")])
+    assert outer == mirrored != inner
