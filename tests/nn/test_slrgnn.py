@@ -5,7 +5,7 @@ import torch
 from helpers import dgl, from_edges, karate, to_dgl
 
 import dgl_slr as slr
-from dgl_slr.nn import line_attention, slrgnn
+from dgl_slr.nn import insertion, line_attention
 
 # Non-links near and far, an isolated node, a known link and a repeat.
 PAIRS = torch.tensor([[0, 9], [16, 26], [34, 5], [1, 0], [33, 0], [9, 0], [34, 35]])
@@ -56,7 +56,7 @@ def test_exact_is_brute_force(graph, conv, num_layers, monkeypatch):
     net, x = warmed_up(graph, num_layers=num_layers, conv=conv)
     expected = torch.cat([through_dgl(net, graph, x, pair[None]) for pair in PAIRS])
     torch.testing.assert_close(net.exact(net.encode(graph, x), PAIRS), expected)
-    monkeypatch.setattr(slrgnn, "_FIELD_ROWS", 1)
+    monkeypatch.setattr(insertion, "_FIELD_ROWS", 1)
     torch.testing.assert_close(net.exact(net.encode(graph, x), PAIRS), expected)
     assert not torch.allclose(net(graph, x, PAIRS), expected)
 

@@ -19,7 +19,8 @@ from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
 from dgl_slr.methods.neural import FUSED, NeuralPredictor, is_checkpoint, update, with_validation
 from dgl_slr.methods.slrgnn.views import View, negative_pool, tabulated, views_with_hidden_links
-from dgl_slr.nn.slrgnn import SLRGNN, Encoded, Encoding
+from dgl_slr.nn.insertion import Encoded, Encoding
+from dgl_slr.nn.slrgnn import SLRGNN
 from dgl_slr.predictors.inputs import Data
 from dgl_slr.predictors.migrations import SavedMethod
 from dgl_slr.predictors.scoring import Scorer

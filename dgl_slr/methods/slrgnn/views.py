@@ -11,7 +11,7 @@ from torch import Tensor
 from dgl_slr.evaluation.negatives import NonLinks
 from dgl_slr.graph.keys import first_edges
 from dgl_slr.graph.links import Links
-from dgl_slr.nn.slrgnn import Encoding
+from dgl_slr.nn.insertion import Encoding
 
 _NUM_FOLDS = 8
 _POOL_PER_LINK = 10  # Negatives are drawn once, this many for each link, and each epoch takes its own subset.
