@@ -11,7 +11,8 @@ from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.links import Links
 from dgl_slr.pairs.blocks import factors, regression
 from dgl_slr.pairs.blocks.base import Block, Columns, by_role, signed_log, unit_rows
-from dgl_slr.pairs.blocks.matches import Steps, closest_matches, find_hits, match_rows
+from dgl_slr.pairs.blocks.closest import Steps
+from dgl_slr.pairs.blocks.matches import closest_matches, find_hits, match_rows
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
 _OWN_SCALES = (3, 15)  # A link's recency for a node falls to 1 / e once the node has made this many more.

@@ -8,67 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr._kernels import Array, in_threads, kernel
+from dgl_slr._kernels import in_threads
 from dgl_slr.graph.links import Links
-from dgl_slr.pairs.blocks.votes import nth_largest
+from dgl_slr.pairs.blocks.closest import Steps, by_cosine
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.primitives.rows import SparseRows
 
 NUM_MATCHES = 64
-# Overlaps are counted in integers, whose sums do not depend on their order. So node numbers cannot break a tie.
-_UNIT = 2**20
-# A hub is a match only of nodes that have a good part of its degree. Work on all of a node's matches is then bounded.
-_HUB_DEGREE = 1024
-_HUB_RATIO = 16
-
-
-class Steps(NamedTuple):
-    """The second steps that may follow each first step, which is a place of `Links.csr`."""
-
-    nodes: np.ndarray  # Where second steps end.
-    first: np.ndarray  # [2 links] Those after a first step are `nodes[first:stop]`.
-    stop: np.ndarray  # [2 links]
-    weight: np.ndarray  # [2 links] What each of them counts for, at most 1.
-
-
-@kernel
-def _closest(
-    start: Array, steps: tuple[Array, ...], root: Array, first: int, stop: int, match: Array, similarity: Array
-) -> None:
-    """Fill the rows of `match` and `similarity`. Nodes that tie for the last place all stay out."""
-    nodes, first_step, stop_step, weight = steps
-    num_nodes, room = match.shape
-    overlap = np.zeros(num_nodes, np.int64)
-    reached = np.empty(num_nodes + 1, np.uint32)
-    cosine = np.empty(num_nodes)
-    scratch = np.empty((2, num_nodes))
-    for node in range(first, stop):
-        overlap[node] = 1  # So the node is never listed as reached.
-        num_reached = np.uint64(0)
-        for place in range(start[node], start[node + 1]):
-            gain = np.int64(weight[place] * _UNIT) + 1
-            for entry in range(first_step[place], stop_step[place]):
-                other = nodes[np.uint64(entry)]
-                before = overlap[other]
-                overlap[other] = before + gain
-                reached[num_reached] = other
-                num_reached += np.uint64(before == 0)
-        overlap[node] = 0
-
-        size = np.int64(num_reached)
-        highest_root = np.sqrt(max(_HUB_DEGREE, _HUB_RATIO * (start[node + 1] - start[node])))
-        for place in range(size):
-            other = reached[place]
-            cosine[place] = overlap[other] / root[other] if root[other] <= highest_root else 0.0
-            overlap[other] = 0
-        first_left_out = nth_largest(cosine, size, room, scratch) if size > room else 0.0
-
-        num_matches = 0
-        for place in range(size):
-            if cosine[place] > first_left_out:
-                match[node, num_matches] = reached[place]
-                similarity[node, num_matches] = cosine[place] / (root[node] * _UNIT)
-                num_matches += 1
 
 
 def closest_matches(links: Links, steps: Steps) -> tuple[np.ndarray, np.ndarray]:
@@ -83,12 +29,8 @@ def closest_matches(links: Links, steps: Steps) -> tuple[np.ndarray, np.ndarray]
     """
     match = np.full((links.num_nodes, NUM_MATCHES), -1, np.int32)
     similarity = np.zeros(match.shape, np.float32)
-    root = np.sqrt(links.degree)
-
-    def work(first: int, stop: int) -> None:
-        _closest(links.csr[0], tuple(steps), root, first, stop, match, similarity)
-
-    in_threads(work, links.num_nodes, 512)
+    start = links.csr[0]
+    in_threads(lambda first, stop: by_cosine(start, steps, first, stop, match, similarity), links.num_nodes, 512)
     return match, similarity
 
 

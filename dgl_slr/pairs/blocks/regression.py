@@ -17,7 +17,8 @@ from dgl_slr._kernels import Array, in_threads, kernel
 from dgl_slr.graph.kind import GraphKind
 from dgl_slr.graph.links import Links
 from dgl_slr.pairs.blocks.base import Block, Columns, by_role, once_per_graph, signed_log
-from dgl_slr.pairs.blocks.matches import NUM_MATCHES, Steps, closest_matches, find_hits, match_rows
+from dgl_slr.pairs.blocks.closest import Steps
+from dgl_slr.pairs.blocks.matches import NUM_MATCHES, closest_matches, find_hits, match_rows
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 from dgl_slr.pairs.primitives.rows import SparseRows
 

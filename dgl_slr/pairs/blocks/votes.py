@@ -10,80 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dgl_slr._kernels import Array, in_threads, kernel
+from dgl_slr._kernels import in_threads
 from dgl_slr.pairs.blocks.base import Block, Columns
+from dgl_slr.pairs.blocks.closest import HUB_DEGREE, by_jaccard
 from dgl_slr.pairs.prepared import Pairs, PreparedGraph
 
 NUM_MATCHES = 32
 _SUMMARIES = ("closest", "close ones", "share of links", "all")
-_HUB_DEGREE = 1024  # Sharing a neighbour of higher degree says little, and would cost quadratic time to count.
-
-
-@kernel
-def nth_largest(values: Array, size: np.int64, rank: np.int64, scratch: Array) -> float:
-    """The value that `rank` others among the first `size` come before, in descending order. This is quickselect."""
-    for place in range(size):
-        scratch[0, place] = values[place]
-    row = 0
-    while True:
-        pivot = scratch[row, size // 2]
-        num_larger = num_smaller = np.uint64(0)
-        # Writing each value to both parts, and counting it in one, avoids a branch that could not be predicted.
-        for place in range(size):
-            value = scratch[row, place]
-            scratch[row, num_larger] = value
-            scratch[1 - row, num_smaller] = value
-            num_larger += np.uint64(value > pivot)
-            num_smaller += np.uint64(value < pivot)
-        num_not_smaller = size - np.int64(num_smaller)
-        if rank < np.int64(num_larger):
-            size = np.int64(num_larger)
-        elif rank >= num_not_smaller:
-            size = np.int64(num_smaller)
-            rank -= num_not_smaller
-            row = 1 - row
-        else:
-            return pivot
-
-
-@kernel
-def _closest(start: Array, neighbor: Array, first: int, stop: int, match: Array, num_shared: Array) -> None:
-    """Fill the rows of `match` and `num_shared`. Nodes that tie for the last place all stay out."""
-    num_nodes, room = match.shape
-    count = np.zeros(num_nodes, np.uint32)
-    reached = np.empty(num_nodes + 1, np.uint32)
-    jaccard = np.empty(num_nodes)
-    scratch = np.empty((2, num_nodes))
-    for node in range(first, stop):
-        count[node] = 1  # So the node is never listed as reached.
-        num_reached = np.uint64(0)
-        for place in range(start[node], start[node + 1]):
-            middle = neighbor[place]
-            if start[middle + 1] - start[middle] <= _HUB_DEGREE:
-                for entry in range(start[middle], start[middle + 1]):
-                    other = neighbor[np.uint64(entry)]
-                    before = count[other]
-                    count[other] = before + 1
-                    reached[num_reached] = other
-                    num_reached += np.uint64(before == 0)
-        count[node] = 0
-
-        size = np.int64(num_reached)
-        degree = start[node + 1] - start[node]
-        for place in range(size):
-            other = reached[place]
-            shared = np.int64(count[other])
-            jaccard[place] = shared / (degree + start[np.uint64(other + 1)] - start[other] - shared)
-        first_left_out = nth_largest(jaccard, size, room, scratch) if size > room else 0.0
-
-        num_matches = 0
-        for place in range(size):
-            other = reached[place]
-            if jaccard[place] > first_left_out:
-                match[node, num_matches] = other
-                num_shared[node, num_matches] = count[other]
-                num_matches += 1
-            count[other] = 0
 
 
 class Votes(Block):
@@ -102,7 +35,7 @@ class Votes(Block):
         # Two nodes share no more neighbours than the second highest degree, which mostly fits in two bytes.
         is_small = (links.degree >= 2**15).sum() < 2
         num_shared = np.zeros(match.shape, np.int16 if is_small else np.int32)
-        in_threads(lambda first, stop: _closest(*links.rows, first, stop, match, num_shared), links.num_nodes, 512)
+        in_threads(lambda first, stop: by_jaccard(*links.rows, first, stop, match, num_shared), links.num_nodes, 512)
         is_match = num_shared > 0
         start = np.concatenate([[0], is_match.sum(axis=1).cumsum()])
         self._matches = graph.sparse_rows(start, match[is_match])
@@ -145,7 +78,7 @@ class Votes(Block):
         num_shared = self._num_shared.index_select(0, place).float()
         if len(pairs.linked_rows):
             # Without the pair's own link, the other end is no longer a neighbour that the two share.
-            was_counted = torch.where(pairs.degrees.flip(0) < _HUB_DEGREE, pairs.is_link, 0)
+            was_counted = torch.where(pairs.degrees.flip(0) < HUB_DEGREE, pairs.is_link, 0)
             num_shared -= was_counted.flatten().index_select(0, voter)
         match_degree = graph.degree.index_select(0, self._matches.column.index_select(0, place))
         union = pairs.degrees.flatten().index_select(0, voter).add_(match_degree).sub_(num_shared)

@@ -8,8 +8,9 @@ import torch
 from dgl_slr.pairs.blocks import matches as match_search
 from dgl_slr.pairs.blocks import regression as ridge
 from dgl_slr.pairs.blocks.base import once_per_graph
+from dgl_slr.pairs.blocks.closest import Steps, by_cosine, by_jaccard
 from dgl_slr.pairs.blocks.surroundings import Surroundings
-from dgl_slr.pairs.blocks.votes import NUM_MATCHES, Votes, _closest
+from dgl_slr.pairs.blocks.votes import NUM_MATCHES, Votes
 from dgl_slr.pairs.blocks.walks import Walks
 from dgl_slr.pairs.prepared import PreparedGraph
 from dgl_slr.pairs.primitives import compiled
@@ -80,7 +81,7 @@ def votes(block: Votes, thinned: Thinned) -> Changed:
     match = np.zeros((graph.links.num_nodes, NUM_MATCHES), np.int32)
     num_shared = np.zeros(match.shape, np.int32)
     for end in ends:
-        _closest(*thinned.host_rows.arrays, end, end + 1, match, num_shared)
+        by_jaccard(*thinned.host_rows.arrays, end, end + 1, match, num_shared)
     is_match = num_shared[ends] > 0
     matches = _rows_of_ends(graph, ends, match[ends], is_match)
     return Changed(thinned.columns(block, _matches=matches, _num_shared=graph.tensor(num_shared[ends][is_match])), {})
@@ -97,7 +98,7 @@ def coefficients_of_ends(thinned: Thinned) -> ridge.Coefficients:
     start, neighbor = thinned.host_rows.arrays
     degree = np.diff(start)
     weight = np.maximum(degree, 1) ** -0.5
-    steps = match_search.Steps(neighbor, *(np.empty(len(neighbor), kind) for kind in (np.int64, np.int64, float)))
+    steps = Steps(neighbor, *(np.empty(len(neighbor), kind) for kind in (np.int64, np.int64, float)))
     match = np.empty((len(degree), match_search.NUM_MATCHES), np.int32)
     similarity = np.empty(match.shape, np.float32)
     ends = np.sort(thinned.ends)
@@ -111,7 +112,7 @@ def coefficients_of_ends(thinned: Thinned) -> ridge.Coefficients:
         steps.stop[places] = np.where(degree[others] <= ridge._HUB_DEGREE, start[others + 1], start[others])
         steps.weight[places] = weight[others]
         match[end] = -1
-        match_search._closest(start, tuple(steps), np.sqrt(degree), end, end + 1, match, similarity)
+        by_cosine(start, steps, end, end + 1, match, similarity)
         ridge._normal_equations(start, neighbor, weight, match, end, newest, gram[number], overlap[number])
 
     system = torch.from_numpy(gram[:, 0] + ridge._RIDGE * np.eye(match.shape[1]))
