@@ -42,11 +42,6 @@ def decayed_counts(links: Links, shares: tuple[float, ...]) -> np.ndarray:
     return np.stack([np.bincount(link, np.exp(-age / share), len(links)) for share in shares])
 
 
-def at_nodes(links: Links, values: np.ndarray) -> np.ndarray:
-    """From values [links] to their sum over each node's links."""
-    return np.bincount(links.ends.ravel(), values.repeat(2), links.num_nodes)
-
-
 def times_in_rows(links: Links) -> np.ndarray:
     """For each place of `links.csr`, the latest time at which its two nodes were linked in either direction."""
     times = last_times(links)

@@ -200,7 +200,7 @@ def prominence(links: Links) -> np.ndarray:
     """
     if links.time is None or not len(links):
         return links.degree
-    recent = recency.at_nodes(links, recency.decayed_counts(links, (_RECENT_SHARE,))[0])
+    recent = links.sum_at_nodes(recency.decayed_counts(links, (_RECENT_SHARE,))[0])
     return (links.degree + recent * (links.degree.sum() / recent.sum())) / 2
 
 

@@ -33,6 +33,7 @@ class ListPlan(NamedTuple):
     pairs: np.ndarray  # [n, 2]
     is_validation: np.ndarray  # [n]
     partners: np.ndarray | None = None  # [nodes] of bool: those that compete. By default all that have a link.
+    shortlist_only: bool = False  # Whether a list keeps to its node's shortlist, for hidden links and negatives alike.
 
 
 class Lists(NamedTuple):
@@ -92,7 +93,8 @@ def draw_lists(
     sources = np.unique(nodes)
     shortlisted = Shortlist(visible, allowed, features).pairs(sources, np.full(len(sources), _SHORTLIST_SIZE))
     sampled = shortlisted[rng.random(len(shortlisted)) < _SHORTLISTED_SHARE]
-    drawn, chance = _draw_partners(visible, allowed, sources, rng)
+    num_draws = 0 if plan.shortlist_only else _DRAWS
+    drawn, chance = _draw_partners(visible, allowed, sources, num_draws, rng)
     negatives = np.concatenate([sampled, drawn])
     negatives = negatives[is_negative(negatives)]
     # The two lists of a node share its negatives.
@@ -103,14 +105,22 @@ def draw_lists(
     pairs = np.concatenate([positives, of_lists[["node", "other"]]])[order]
     keys = pair_keys(pairs, visible.num_nodes, directed=True)
     is_shortlisted = np.isin(keys, pair_keys(shortlisted, visible.num_nodes, directed=True))
-    offsets = np.log(_SHORTLISTED_SHARE * is_shortlisted + _DRAWS * chance[pairs[:, 1]])
-    return Lists(pairs, owner[order], order < len(positives), offsets, list_keys[owner[order]] % 2 == 1)
+    density = _SHORTLISTED_SHARE * is_shortlisted + num_draws * chance[pairs[:, 1]]
+    owner = owner[order]
+    labels = order < len(positives)
+
+    # A hidden link that could never be drawn as a negative has no rivals, and a list needs a hidden link.
+    is_kept = (density > 0) & np.isin(owner, owner[labels & (density > 0)])
+    if not is_kept.any():
+        return None
+    owner = owner[is_kept]
+    return Lists(pairs[is_kept], owner, labels[is_kept], np.log(density[is_kept]), list_keys[owner] % 2 == 1)
 
 
 def _draw_partners(
-    links: Links, allowed: np.ndarray, sources: np.ndarray, rng: np.random.Generator
+    links: Links, allowed: np.ndarray, sources: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs [n, 2] of each source with partners that are drawn half by degree and half uniformly, and their chances."""
+    """Pairs [n, 2] of each source with `count` partners, drawn half by degree and half uniformly, and their chances."""
     side = np.zeros(links.num_nodes, bool) if links.side is None else links.side
     chance = np.zeros(links.num_nodes)
     pairs = []
@@ -118,7 +128,7 @@ def _draw_partners(
         partners = np.flatnonzero(allowed if links.side is None else allowed & (side != own_side))
         weight = links.degree[partners] + max(links.degree[partners].mean(), 1)
         chance[partners] = weight / weight.sum()
-        first = sources[side[sources] == own_side].repeat(_DRAWS)
+        first = sources[side[sources] == own_side].repeat(count)
         pairs.append(np.stack([first, rng.choice(partners, len(first), p=chance[partners])], axis=1))
     return np.concatenate(pairs), chance
 

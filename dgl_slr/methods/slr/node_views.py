@@ -73,6 +73,10 @@ def _cut_at_each_node(links: Links, count: int, most_lists: int, rng: np.random.
 
     A link belongs to its end on the first side, or to its source. In an undirected graph it belongs to both ends, and
     is hidden only if both have stopped. Equal times stay together.
+
+    Such an undirected view says that a partner who has stopped is likely, while the views by time say that most such
+    nodes are gone for good. So its lists teach only the top of a node's ranking: a node with few links is seldom cut,
+    and the lists keep to the shortlists.
     """
     link, time, _ = occurrences(links)
     assert time is not None
@@ -85,18 +89,19 @@ def _cut_at_each_node(links: Links, count: int, most_lists: int, rng: np.random.
     askers = np.unique(owners[num_earlier > 0])
     num_cut = min(math.ceil(_MOST_CUT_NODES * len(askers)), most_lists) if has_roles else len(askers)
     is_validation = rng.random(links.num_nodes) < VALIDATION_SHARE
+    rounded = np.floor if has_roles else np.ceil
 
     plans = []
     for _ in range(count if len(askers) else 0):
         cut = rng.choice(askers, num_cut, replace=False)
         num_kept = np.full(links.num_nodes, np.inf)
-        num_kept[cut] = np.maximum(np.floor(rng.uniform(*_KEPT_RANGE, len(cut)) * size[cut]), 1)
+        num_kept[cut] = np.maximum(rounded(rng.uniform(*_KEPT_RANGE, len(cut)) * size[cut]), 1)
         horizon = num_kept + rng.uniform(*_HORIZON_RANGE, links.num_nodes) * size
         is_hidden = (num_earlier >= num_kept[owners]).all(axis=1)
         rows, ends = np.nonzero(is_hidden[:, None] & (num_earlier < horizon[owners]))
         targets = np.unique(np.stack([pairs[rows, ends], pairs[rows, 1 - ends]], axis=1), axis=0)
         if len(targets):
-            lists = (ListPlan(targets, is_validation[targets[:, 0]]),)
+            lists = (ListPlan(targets, is_validation[targets[:, 0]], shortlist_only=not has_roles),)
             plans.append(ViewPlan.of_lists(partial(keep_occurrences, links, ~is_hidden), lists, occurring=targets))
     return plans
 

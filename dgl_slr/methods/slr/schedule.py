@@ -25,6 +25,10 @@ _PEAK_RATE_IF_TIMED = 0.003
 _LIST_WEIGHT = 0.1
 _LIST_WEIGHT_IF_BIPARTITE = 0.5
 _LIST_WEIGHT_IF_TIMED = 0.015  # Without sides, what suits a node that has left works against the next period.
+# Without directions either, the lists must count for more, or times would make a node's own list worse. A slow rate
+# keeps the head near its start, where that costs the next period least.
+_LIST_WEIGHT_IF_TIMED_AMONG_EQUALS = 0.08
+_PEAK_RATE_IF_TIMED_AMONG_EQUALS = 0.0007
 # A bipartite graph has many inputs that start from nothing. With fewer links than this it would learn them by heart,
 # so it learns more slowly and its lists count for less. Times and repeats tell too much to be held back.
 _ENOUGH_BIPARTITE_LINKS = 10_000
@@ -85,6 +89,9 @@ class Schedule(NamedTuple):
         list_weight = _LIST_WEIGHT
         if links.side is not None:
             list_weight = _LIST_WEIGHT_IF_BIPARTITE
+        elif links.time is not None and not links.directed and links.count is None:
+            list_weight = _LIST_WEIGHT_IF_TIMED_AMONG_EQUALS
+            peak_rate = _PEAK_RATE_IF_TIMED_AMONG_EQUALS
         elif links.time is not None:
             list_weight = _LIST_WEIGHT_IF_TIMED
         if links.side is not None and links.time is None and links.count is None:

@@ -56,7 +56,7 @@ class _Chances(NamedTuple):
         weight = None if links.count is None else links.count.astype(np.float64)
         if links.time is not None:
             (weight,) = recency.decayed_counts(links, (_RECENT_SHARE,))
-            active = recency.at_nodes(links, np.log1p(weight))
+            active = links.sum_at_nodes(np.log1p(weight))
             active /= active.sum() if links.side is None else active.sum() / 2
         if weight is None or links.count is None:
             return cls(active, known=None)

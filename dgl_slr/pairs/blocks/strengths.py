@@ -23,10 +23,7 @@ class Strengths(Block):
             ids = undirected.find(graph.links.ends)
             strengths = {name: np.bincount(ids, values, len(undirected)) for name, values in strengths.items()}
         self._of_link = {name: graph.floats(values) for name, values in strengths.items()}
-        totals = {
-            name: np.bincount(undirected.ends.ravel(), values.repeat(2), undirected.num_nodes)
-            for name, values in strengths.items()
-        }
+        totals = {name: undirected.sum_at_nodes(values) for name, values in strengths.items()}
         self._of_node = {name: graph.floats(total) for name, total in totals.items()}
 
     def of_nodes(self) -> NodeColumns:

@@ -5,6 +5,7 @@ import torch
 
 from dgl_slr.graph.links import Links
 from dgl_slr.methods.slr.lists import ListPlan, draw_lists, list_loss, plans_for_new_nodes
+from dgl_slr.predictors.shortlist import Shortlist
 
 LINKS = Links(330, np.array(nx.bipartite.random_graph(30, 300, 0.2, seed=0).edges), side=np.arange(330) >= 30)
 
@@ -43,3 +44,16 @@ def test_a_popular_new_node_brings_only_some_of_its_links():
     assert len(pairs) > len(to_new.pairs) == len(from_new.pairs) == 8
     assert not to_new.pairs[:, 1].any()
     assert not from_new.pairs[:, 0].any()
+
+
+def test_a_list_can_keep_to_its_shortlist():
+    rng = np.random.default_rng(0)
+    hidden = rng.permutation(len(LINKS))[:40]
+    visible = LINKS.without(hidden)
+    plan = ListPlan(LINKS.ends[hidden], np.zeros(40, bool), shortlist_only=True)
+    lists = draw_lists(visible, None, plan, 1000, LINKS.is_new, rng)
+    shortlisted = Shortlist(visible, visible.degree > 0).pairs(np.arange(30), np.full(30, 160))
+    assert np.isin(LINKS.keys(lists.pairs), LINKS.keys(shortlisted)).all()
+    assert 0 < lists.labels.sum() < 40
+    assert set(lists.owner) == set(lists.owner[lists.labels])
+    assert lists.offsets == pytest.approx(np.log(0.15))

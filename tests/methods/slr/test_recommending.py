@@ -10,6 +10,7 @@ from helpers import pair_set
 from pretended_device import pretended_device
 
 import dgl_slr as slr
+from dgl_slr.graph.links import Links
 from dgl_slr.graph.occurrences import occurrences
 from dgl_slr.methods.slr import adaptation
 from dgl_slr.methods.slr.node_views import with_node_views
@@ -56,6 +57,18 @@ def test_a_node_s_view_holds_nothing_that_it_did_later():
         latest = pd.Series(visible.time).groupby(visible.ends[:, 0]).max()
         targets = view.lists[0].pairs
         assert (links.time[links.find(targets)] > latest[targets[:, 0]]).all()
+
+
+def test_among_equals_a_node_with_two_links_never_stops_early():
+    links = slr.as_network(messages(), time="time").links
+    chain = np.arange(links.num_nodes, links.num_nodes + 20)
+    ends = np.concatenate([links.ends, np.stack([chain[:-1], chain[1:]], axis=1), [[chain[-1], chain[0]]]])
+    links = Links(chain[-1] + 1, ends, time=np.arange(len(ends), dtype=float))
+    plans = [part for view in views_of(links) for part in view.lists]
+    assert len(plans) == 4
+    for part in plans:
+        assert part.shortlist_only
+        assert not np.isin(part.pairs, chain).any()
 
 
 @pytest.mark.parametrize("time", ["time", None])
