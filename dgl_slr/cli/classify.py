@@ -11,6 +11,7 @@ def classify(
     model: options.SavedModel,
     pairs: options.Pairs,
     reading: options.Reading,
+    keep_unknown: options.KeepUnknown = False,
     output: options.Output = None,
     features: options.Features = None,
     graph: options.OtherGraph = None,
@@ -27,10 +28,15 @@ def classify(
         model, reading, graph=graph, features=features, device=device
     )
     require_relations(network, "classify")
+    num_unknown = 0
 
     def classified(block: Any) -> Any:
+        nonlocal num_unknown
+        num_unknown += len(block.ids) - len(block.numbers)
         probabilities = unlinked.apart(partial(relations.classify, predictor), data, block.numbers[:, :2].copy())
         results = dict(zip(map(str, network.relations), probabilities.T, strict=True))
         return block.table(results | network.name_columns(block.numbers))
 
-    files.write_table(map(classified, read_pairs(pairs, network, layout, needs_relation=False)), output)
+    blocks = read_pairs(pairs, network, layout, needs_relation=False, keep_unknown=keep_unknown)
+    files.write_table(map(classified, blocks), output)
+    models.say_unknown_pairs(num_unknown)

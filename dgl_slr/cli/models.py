@@ -147,6 +147,12 @@ def check_base_rate(base_rate: float | None) -> None:
         positive_number("--base-rate", base_rate, below=1)
 
 
+def say_unknown_pairs(num_unknown: int) -> None:
+    """Tell the user how many pairs `--keep-unknown` has marked, if any."""
+    if num_unknown:
+        files.say(f"Left {counted(num_unknown, 'pair')} without a score. The column 'unknown' marks them.")
+
+
 def say_base_rate(model: Predictor, base_rate: float | None) -> None:
     """Tell the user what the probabilities assume."""
     rate = model.base_rate if base_rate is None else base_rate

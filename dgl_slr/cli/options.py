@@ -28,6 +28,9 @@ Probability = Annotated[bool, typer.Option("--probability", help="Add the calibr
 BaseRate = Annotated[
     float | None, typer.Option(help="The share of missing links among random pairs. Implies --probability.")
 ]
+KeepUnknown = Annotated[
+    bool, typer.Option("--keep-unknown", help="Mark a pair with an unknown id and leave its score empty.")
+]
 Calibrate = Annotated[bool, typer.Option("--calibrate", help="Prepare for --probability now, not at each use.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-from dgl_slr._errors import counted
 from dgl_slr.cli import options
 
 
@@ -17,9 +16,7 @@ def predict(
     probability: options.Probability = False,
     base_rate: options.BaseRate = None,
     sort: Annotated[bool, typer.Option("--sort", help="Put the best pairs first.")] = False,
-    keep_unknown: Annotated[
-        bool, typer.Option("--keep-unknown", help="Mark a pair with an unknown id and leave its score empty.")
-    ] = False,
+    keep_unknown: options.KeepUnknown = False,
     output: options.Output = None,
     features: options.Features = None,
     graph: options.OtherGraph = None,
@@ -55,7 +52,6 @@ def predict(
     if sort:
         tables = [pd.concat(tables).sort_values("score", ascending=False, kind="stable")]
     files.write_table(tables, output)
-    if num_unknown:
-        files.say(f"Left {counted(num_unknown, 'pair')} without a score. The column 'unknown' marks them.")
+    models.say_unknown_pairs(num_unknown)
     if wants_probability:
         models.say_base_rate(predictor, base_rate)

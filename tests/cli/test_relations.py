@@ -117,6 +117,22 @@ def test_compare_ranks_triples(monkeypatch):
     assert {row["relation"] for row in json.loads(run["by_relation"])} == {"next", "skips"}
 
 
+def test_classify_can_keep_pairs_with_an_unknown_node(run):
+    Path("pairs.csv").write_text("source,target\nn1,zoe\nn5,n7\n")
+    assert "pass --keep-unknown" in run("classify m.slr pairs.csv")[2]
+
+    result = run("classify m.slr pairs.csv --keep-unknown")
+    classified = table(result)
+    expected = slr.load("m.slr").classify([("n5", "n7")])
+    assert classified["unknown"][0] == "target"
+    assert classified["skips"].isna().tolist() == [True, False]
+    assert classified["skips"][1] == pytest.approx(expected["skips"][0])
+    assert "Left 1 pair without a score" in result[2]
+
+    Path("pairs.csv").write_text("source,target\nn1,zoe\n")
+    assert table(run("classify m.slr pairs.csv --keep-unknown"))["unknown"].tolist() == ["target"]
+
+
 def test_update_takes_the_output_of_recommend(run):
     assert run("recommend m.slr --node n5 --as skips -k 1 -o new.csv")[0] == 0
     assert "Added 0 nodes and 1 link" in run("update m.slr new.csv")[2]
