@@ -447,6 +447,8 @@ class Links(Adjacency):
         array = np.asarray(pairs)
 
         is_integer_pairs = array.ndim == 2 and array.shape[1] == 2 and array.dtype.kind in "iu"
+        if array.size and array.dtype.kind in "OU":
+            raise InputError("pairs must hold node numbers. To convert your own ids, call network.pair_numbers(pairs)")
         if array.size and not is_integer_pairs:
             raise InputError(f"pairs must be integers of shape [n, 2], got {array.dtype} of shape {list(array.shape)}")
         outside = array[(array < 0) | (array >= self.num_nodes)]

@@ -379,8 +379,8 @@ class Nodes:
         Returns
         -------
         str
-            A question that names the shortest id that starts with `unknown`, in any letter case. It is empty if there
-            is no such id.
+            A question that names the shortest id that starts with `unknown`, in any letter case. Failing that, it
+            names the node whose display name starts so. It is empty if there is no such node, and for a whole number.
 
         Examples
         --------
@@ -389,11 +389,29 @@ class Nodes:
         "Did you mean 'Annabel'?"
         """
         prefix = str(unknown).casefold()
+        if prefix.isdigit():
+            return ""  # Node 1340 is no likelier to be meant by 134 than any other node.
+
         searched = self.ids[:_MAX_SEARCHED_IDS]
         matches = [text for text in searched if isinstance(text, str) and text.casefold().startswith(prefix)]
+        if matches:
+            return f"Did you mean {min(matches, key=len)!r}?"
+        return self._suggest_by_name(prefix)
+
+    def _suggest_by_name(self, prefix: str) -> str:
+        """Give the id of the node with the shortest display name that starts with a prefix in lower case."""
+        if not self.names:
+            return ""
+        names = self.display_names(np.arange(min(self.num_nodes, _MAX_SEARCHED_IDS)))
+        matches = [node for node, name in enumerate(names) if name.casefold().startswith(prefix)]
         if not matches:
             return ""
-        return f"Did you mean {min(matches, key=len)!r}?"
+
+        node = min(matches, key=lambda match: len(names[match]))
+        node_id = text_of(self.ids[node])
+        if self.reuses_ids or self.has_typed_labels:
+            node_id = f"{self.part_names[self.part[node]]}:{node_id}"
+        return f"Ask by id, and not by name. Did you mean {node_id!r}, which is {names[node]!r}?"
 
 
 class _Part(NamedTuple):
