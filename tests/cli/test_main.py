@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -109,6 +110,13 @@ def test_a_guessed_header_of_a_pair_file_is_announced(run, write):
 def test_a_misspelt_id_in_a_pair_file_gets_a_suggestion(run, write):
     write("N2,n3\n", "pairs.csv")
     assert "Did you mean 'n2'?" in run("predict m.slr pairs.csv")[2]
+
+
+def test_the_report_orders_its_precisions_by_the_length_of_the_list(run, write):
+    write("".join(f"n{node},n{node + step}\n" for node in range(30) for step in (1, 2)), "chain.csv")
+    run("evaluate chain.csv --methods katz --top 20 --report r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert page.index("Precision@10<") < page.index("Precision@20<") < page.index("Precision@100<")
 
 
 def test_explain_takes_a_negative_id(run, write):

@@ -164,8 +164,10 @@ def _heading_of(measure: str) -> str:
 def _table_with_meanings(trial: Trial, lists: dict[str, pd.DataFrame]) -> list[str]:
     rows = {}
     for label, listed in lists.items():
-        row = {f"precision@{k}": listed["is_hidden"].head(k).mean() for k in _PRECISION_COLUMNS if k <= len(listed)}
         figures = trial.results[label].overall
+        lengths = {k for k in _PRECISION_COLUMNS if k <= len(listed)}
+        lengths |= {int(name.partition("@")[2]) for name in figures if name.startswith("precision@")}
+        row = {f"precision@{k}": listed["is_hidden"].head(k).mean() for k in sorted(lengths)}
         row |= {name: value for name, value in figures.items() if name.startswith(("precision", "recall", "ndcg"))}
         rows[label] = row | {name: value for name, value in figures.items() if "@" not in name}
     table = pd.DataFrame.from_dict(rows, orient="index")
