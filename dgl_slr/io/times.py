@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from datetime import datetime, timezone
 
 import numpy as np
 import pandas as pd
@@ -103,7 +104,7 @@ def _readings(cells: pd.Series, decimal: str | None, dayfirst: bool | None) -> l
 def _dates(texts: pd.Series, dayfirst: bool | None) -> list[np.ndarray]:
     """The dates in each order of day, month and year that they could be meant in."""
     if texts.str.match(r"\d{4}-").mean() > 0.5:
-        return [_parsed(texts, "ISO8601")]
+        return [_iso_dates(texts)]
     parts = texts.str.extract(_TWO_NUMBERS).astype(float)
     if parts[0].isna().all():
         date_format = guess_datetime_format(texts.iloc[0]) if len(texts) > _MANY_DATES else None
@@ -120,6 +121,19 @@ def _dates(texts: pd.Series, dayfirst: bool | None) -> list[np.ndarray]:
     if dayfirst is None and texts.str.match(r"\d\d[/-]\d\d[/-]\d\d\b").all():
         readings.append(_parsed(month_is_second, "mixed", yearfirst=True))
     return readings
+
+
+def _iso_dates(texts: pd.Series) -> np.ndarray:
+    """Dates such as 2024-01-31. pandas 2, the last for Python 3.10, reads only the years 1677 to 2262 itself."""
+    seconds = _parsed(texts, "ISO8601")
+    for row in np.flatnonzero(np.isnan(seconds)):
+        try:
+            date = datetime.fromisoformat(str(texts.iloc[row]))
+        except ValueError:
+            break  # One such cell is enough to refuse the column.
+        if date.year >= 100:
+            seconds[row] = date.replace(tzinfo=date.tzinfo or timezone.utc).timestamp()
+    return seconds
 
 
 def _parsed(texts: pd.Series, date_format: str, **order: bool) -> np.ndarray:
