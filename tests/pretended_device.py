@@ -3,6 +3,7 @@
 import contextlib
 import weakref
 
+import pytest
 import torch
 from helpers import using_threads
 from torch.overrides import TorchFunctionMode
@@ -54,6 +55,8 @@ class _Strict(TorchFunctionMode):
 @contextlib.contextmanager
 def pretended_device(monkeypatch):
     """Inside, predictors run on the pretended device."""
+    if not _follows_indexing():
+        pytest.skip("this torch is too old to pretend a device: it hides indexing from a TorchFunctionMode")
     monkeypatch.setattr("dgl_slr.predictors.base.choose_device", lambda name: PRETENDED)
     # torch chooses its optimisers' kernels by the device, and does not know this one.
     for optimizer in (torch.optim.Adam, torch.optim.AdamW):
@@ -62,6 +65,12 @@ def pretended_device(monkeypatch):
     monkeypatch.setattr("dgl_slr.methods.neural.clip_grad_norm_", lambda *given, foreach: _outside(clip, *given))
     with using_threads(1), _Strict():  # The mode holds in this thread only.
         yield
+
+
+def _follows_indexing():
+    with _Strict():
+        numbers = torch.arange(2, device=PRETENDED)
+        return numbers[numbers].device == PRETENDED
 
 
 def _outside(function, *arguments):
