@@ -54,6 +54,7 @@ def message_graph(graph: DGLGraph, feat: NodeFeatures, edge_feat: Tensor | None)
     Examples
     --------
     >>> import dgl
+    >>> import torch
     >>> block = dgl.create_block(([1, 2], [0, 0]))
     >>> message_graph(block, torch.tensor([5, 6, 7]), edge_feat=None).receivers
     tensor([5])
