@@ -2,9 +2,10 @@
 
 1. `hiding` takes a tenth of the links out of the graph, which makes a trial.
 2. The trial scores the hidden links and pairs drawn at random. Those say little about the top of `recommend`, which in
-   a large graph is one pair in millions, so it scores shortlists too.
+   a large graph is one pair in millions, so it scores shortlists too. Neither holds many triples of a small
+   relation, so each relation also gets a sample of its own.
 3. The trial's scores are brought to the scale that the model has on the whole graph.
-4. `curve` fits the chance of a missing link to them, with an offset for each relation.
+4. `curve` fits the chance of a missing link to them, and then adjusts that curve to each relation.
 """
 
 from __future__ import annotations
@@ -18,12 +19,13 @@ from scipy.special import logit
 
 from dgl_slr import _ranks as ranks
 from dgl_slr._errors import InputError, Notice, positive_number
+from dgl_slr.evaluation.mirrors import find_mirrors
 from dgl_slr.evaluation.negatives import non_links_of
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.network import Network
-from dgl_slr.graph.triples import renumbered
+from dgl_slr.graph.triples import renumbered, with_relation
 from dgl_slr.predictors import hiding
-from dgl_slr.predictors.curve import Calibration, Observations, fit_curve, with_relation_offsets
+from dgl_slr.predictors.curve import Calibration, Observations, adjusted_to_relations, fit_curve
 from dgl_slr.predictors.fitted import Fitted
 from dgl_slr.predictors.hiding import Trial
 from dgl_slr.predictors.scoring import score_in_chunks
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 _MOST_HIDDEN = 20_000
 _MOST_RANDOM = 100_000
 _MOST_LISTED = 300_000
+_MOST_BY_RELATION = 200_000
 _SAVING_WITH_A_COPY = 3  # Methods that need a copy include the slowest scorers, so they get a third of the pairs.
 _FEWEST_LISTS = 10  # No hub takes more than a tenth of the listed pairs.
 _RESOLVED_PAIRS = 30  # The random pairs say too little above the score of their thirtieth best.
@@ -91,7 +94,8 @@ def calibrate(model: Predictor) -> Calibration:
         raise InputError("the graph is too small to calibrate on: it cannot spare a link and a non-link")
     budget_divisor = _SAVING_WITH_A_COPY if _needs_a_copy(model) else len(trials)
     with ranks.alone():
-        seen = Observations.joined([_run_trial(model, trial, budget_divisor, rng) for trial in trials])
+        results = [_run_trial(model, trial, budget_divisor, rng) for trial in trials]
+    seen, by_relation = (Observations.joined(list(parts)) for parts in zip(*results, strict=True))
     # Links that are missing at random are among a trial's other pairs, and score as its hidden links do. In a timed
     # graph the question is only which pairs link next, and the trial knows all of those. So it is with repeats.
     links = fitted.data.links
@@ -99,7 +103,9 @@ def calibrate(model: Predictor) -> Calibration:
     missing_share = 0 if is_by_time or links.kind.repeating else model.base_rate
     curve = fit_curve(seen, missing_share)
     if links.kind.relational:
-        curve = with_relation_offsets(curve, seen, missing_share, links.num_relations)
+        curve = adjusted_to_relations(
+            curve, Observations.joined([seen, by_relation]), missing_share, links.num_relations
+        )
     return ranks.gather(curve)[0]  # A GPU does not repeat itself, so all ranks take the curve of the first.
 
 
@@ -116,39 +122,85 @@ def _choose_trials(model: Predictor, fitted: Fitted, rng: np.random.Generator) -
     if latest is not None:
         return [hiding.past_trial(data, *latest)]
     count = 1 if _needs_a_copy(model) else int(np.clip(_TRIAL_LINKS // len(data.links), 1, _MOST_TRIALS))
-    return hiding.random_trials(data, count, model._learned_links, rng)
+    return hiding.random_trials(data, count, model._learned_links, find_mirrors(fitted.network), rng)
 
 
-def _run_trial(model: Predictor, trial: Trial, budget_divisor: int, rng: np.random.Generator) -> Observations:
-    """Choose the trial's pairs, score them, and note how each was sampled."""
+def _run_trial(
+    model: Predictor, trial: Trial, budget_divisor: int, rng: np.random.Generator
+) -> tuple[Observations, Observations]:
+    """Choose the trial's pairs, score them, and note how each was sampled.
+
+    Returns the rows that stand for all pairs, and those that were drawn for each relation, if any.
+    """
     links = trial.data.links
     whole = hiding.taken_pairs(links, trial.hidden)
     others = non_links_of(whole)
     hidden = rng.permutation(trial.hidden)[:_MOST_HIDDEN]
+    listed = hidden[:0]
+    by_relation = hidden[:0]
+    non_link_chance = np.empty(0)
     if others.size <= (_MOST_RANDOM + _MOST_LISTED) // budget_divisor:
         drawn = others.sample(others.size, rng)
-        listed = drawn[:0]
     else:
         drawn = others.sample(_MOST_RANDOM // budget_divisor, rng)
         listed = _shortlisted_pairs(links, model._scaled_features(trial.data), _MOST_LISTED // budget_divisor, rng)
-    pairs = np.concatenate([hidden, drawn, listed])
+        if links.kind.relational:
+            budget = _MOST_BY_RELATION // budget_divisor
+            by_relation, non_link_chance = _sample_each_relation(links, whole, hidden, budget, rng)
+    samples = [hidden, drawn, listed, by_relation]
+    pairs = np.concatenate(samples)
     is_hidden = whole.find(pairs) >= 0
     scores = _trial_scores(model, trial, pairs, is_hidden)
 
     hidden_share = len(trial.hidden) / links.num_candidates
-    sizes = [len(hidden), len(drawn), len(listed)]
+    sizes = [len(sample) for sample in samples]
     sampled_log_odds = np.log(len(hidden) / len(drawn))
     # Shortlists are made without a look at the hidden links, so they meet those as often as their scores say.
     listed_log_odds = logit(hidden_share)
+    by_relation_log_odds = listed_log_odds + np.log(len(hidden) / len(trial.hidden) / non_link_chance)
+    log_odds = np.repeat([sampled_log_odds, sampled_log_odds, listed_log_odds], sizes[:-1])
+    shares = [hidden_share / len(hidden), (1 - hidden_share) / len(drawn), 1 / links.num_candidates, 0]
     seen = Observations(
         scores=scores,
         is_hidden=is_hidden,
-        sample_log_odds=np.repeat([sampled_log_odds, sampled_log_odds, listed_log_odds], sizes),
-        share=np.repeat([hidden_share / len(hidden), (1 - hidden_share) / len(drawn), 1 / links.num_candidates], sizes),
+        sample_log_odds=np.concatenate([log_odds, by_relation_log_odds]),
+        share=np.repeat(shares, sizes),
         relation=pairs[:, 2] if links.kind.relational else np.zeros(len(pairs), np.int64),
     )
-    is_listed = np.repeat([False, False, True], sizes)
-    return _with_listed_top(sampled=seen.rows(~is_listed), listed=seen.rows(is_listed))
+    sort = np.repeat(["sampled", "sampled", "listed", "by relation"], sizes)
+    of_all_pairs = _with_listed_top(sampled=seen.rows(sort == "sampled"), listed=seen.rows(sort == "listed"))
+    return of_all_pairs, seen.rows(sort == "by relation")
+
+
+def _sample_each_relation(
+    links: Links, whole: Links, hidden: np.ndarray, budget: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Triples whose two ends already stand at those ends of their relation. A small relation has few, and gets all.
+
+    Returns
+    -------
+    triples : ndarray [n, 3]
+        All such triples of `hidden`, and for each relation an equal part of `budget` from the non-links of `whole`.
+    non_link_chance : ndarray [n]
+        The chance that such a non-link of the row's relation had to be drawn.
+    """
+    is_symmetric = not links.directed and links.side is None
+    known = links.oriented(links.triples)
+    hidden = links.oriented(hidden)
+    samples = []
+    chances = []
+    for relation, ids in pd.DataFrame(known).groupby(2).indices.items():
+        ends = known[ids, :2]
+        sources, targets = (np.unique(ends if is_symmetric else ends[:, end]) for end in (0, 1))
+        num_pairs = len(sources) * len(targets)
+        places = rng.choice(num_pairs, min(num_pairs, max(budget // links.num_relations, 1)), replace=False)
+        pairs = np.stack([sources[places // len(targets)], targets[places % len(targets)]], axis=1)
+        drawn = with_relation(pairs[pairs[:, 0] < pairs[:, 1]] if is_symmetric else pairs, relation)
+        own_hidden = hidden[hidden[:, 2] == relation]
+        is_inside = np.isin(own_hidden[:, 0], sources) & np.isin(own_hidden[:, 1], targets)
+        samples.append(np.concatenate([own_hidden[is_inside], drawn[whole.is_new(drawn)]]))
+        chances.append(np.full(len(samples[-1]), len(places) / num_pairs))
+    return np.concatenate(samples), np.concatenate(chances)
 
 
 def _shortlisted_pairs(links: Links, features: np.ndarray | None, budget: int, rng: np.random.Generator) -> np.ndarray:

@@ -20,6 +20,10 @@ _LEAST_SLOPE = 0.02  # A higher score always gets a higher probability.
 _USUAL_BEND = 0.25  # The standard deviation of the prior on a change of slope.
 _USUAL_SLOPE = 4.0  # That of the prior on a slope. It stops a run of only links short of certainty.
 _USUAL_OFFSET = 1.0  # That of the prior on a relation's offset, in log-odds.
+_USUAL_STRETCH = 0.5  # That of the prior on the factor by which the curve is refitted to a graph with relations.
+_SHARE_IF_NEARLY_COMPLETE = 0.05  # A nearly complete graph lacks this share of the links that a usual one does.
+_CLEARLY_LIKELIER = 5.0  # A gain in log-likelihood.
+_ROUNDING = 1e-5  # Scores that differ by less than this share of their size are equal but for rounding.
 
 
 class Observations(NamedTuple):
@@ -106,7 +110,7 @@ def fit_curve(seen: Observations, missing_share: float) -> Calibration:
     scores, score_of_row = np.unique(seen.scores.astype(np.float64), return_inverse=True)
     positions = _log_odds_of_positions(np.bincount(score_of_row, seen.share))
     _, bin_of_score = np.unique(np.floor(positions / _BIN_WIDTH), return_inverse=True)
-    bin_of_row = bin_of_score[score_of_row]
+    bin_of_row = _merged_if_tied(bin_of_score, scores)[score_of_row]
     bin_sizes = np.bincount(bin_of_row)
     bin_scores = np.bincount(bin_of_row, seen.scores) / bin_sizes
     bin_positions = np.bincount(bin_of_row, positions[score_of_row]) / bin_sizes
@@ -126,22 +130,47 @@ def fit_curve(seen: Observations, missing_share: float) -> Calibration:
     return Calibration(bin_scores, ramps @ coefficients)
 
 
-def with_relation_offsets(
+def adjusted_to_relations(
     curve: Calibration, seen: Observations, missing_share: float, num_relations: int
 ) -> Calibration:
-    """Shift the curve for each relation. One with few hidden links keeps close to the curve of all."""
+    """Refit the curve with an offset for each relation, and with a term for the score itself.
+
+    A relation with few hidden links keeps close to the curve of all. The score's own term is for a graph that lacks
+    little. There the best non-links come right after the hidden links by position, and only their scores show how far
+    behind they are. Such a graph is recognised by its top scores, which nearly all belong to hidden links.
+    """
     from scipy.optimize import minimize  # It is slow to import.
 
-    shared_log_ratios = np.interp(seen.scores, curve.scores, curve.log_ratios)
+    # Both terms are measured from the typical hidden link, so that their weights hardly move the level there.
+    center = np.median(seen.scores[seen.is_hidden])
+    level = np.interp(center, curve.scores, curve.log_ratios)
+    spread = float(np.std(seen.scores)) or 1.0
 
-    def loss_and_gradient(offsets: np.ndarray) -> tuple[float, np.ndarray]:
-        log_ratios = shared_log_ratios + offsets[seen.relation]
-        loss, errors = _misfit(log_ratios, seen.sample_log_odds, seen.is_hidden, 1, missing_share)
-        pull = offsets / _USUAL_OFFSET**2
-        return loss + offsets @ pull / 2, np.bincount(seen.relation, errors, num_relations) + pull
+    def terms_at(scores: np.ndarray) -> np.ndarray:
+        along_curve = np.interp(scores, curve.scores, curve.log_ratios) - level
+        return np.column_stack([np.ones(len(scores)), along_curve, (scores - center) / spread])
 
-    offsets = minimize(loss_and_gradient, np.zeros(num_relations), jac=True, method="L-BFGS-B", tol=1e-6).x
-    return curve._replace(relation_offsets=offsets)
+    terms = terms_at(seen.scores)
+    # The parameters are the weights of the three terms, and then the offsets.
+    expected = np.concatenate([[level, 1, 0], np.zeros(num_relations)])
+    deviations = np.concatenate([[_USUAL_SLOPE, _USUAL_STRETCH, _USUAL_SLOPE], np.full(num_relations, _USUAL_OFFSET)])
+    bounds = [(None, None), (_LEAST_SLOPE, None), (0, None)] + [(None, None)] * num_relations
+
+    def loss_and_gradient(parameters: np.ndarray, share: float) -> tuple[float, np.ndarray]:
+        weights, offsets = np.split(parameters, [terms.shape[1]])
+        log_ratios = terms @ weights + offsets[seen.relation]
+        loss, errors = _misfit(log_ratios, seen.sample_log_odds, seen.is_hidden, 1, share)
+        gradient = np.concatenate([errors @ terms, np.bincount(seen.relation, errors, num_relations)])
+        pull = (parameters - expected) / deviations**2
+        return loss + (parameters - expected) @ pull / 2, gradient + pull
+
+    usual, nearly_complete = (
+        minimize(loss_and_gradient, expected, args=(share,), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-6)
+        for share in (missing_share, missing_share * _SHARE_IF_NEARLY_COMPLETE)
+    )
+    best = nearly_complete.x if nearly_complete.fun < usual.fun - _CLEARLY_LIKELIER else usual.x
+    weights, offsets = np.split(best, [terms.shape[1]])
+    return Calibration(curve.scores, terms_at(curve.scores) @ weights, offsets)
 
 
 def _misfit(
@@ -158,6 +187,13 @@ def _misfit(
     log_odds = sample_log_odds + log_ratios - log_mix
     loss = (num_rows * np.logaddexp(0, log_odds) - num_hidden * log_odds).sum()
     return loss, (num_rows * expit(log_odds) - num_hidden) * expit(-log_ratios - prior_log_odds)
+
+
+def _merged_if_tied(bin_of_score: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Merge the bins of ascending scores that differ only by rounding, since the curve would have a step there."""
+    means = np.bincount(bin_of_score, scores) / np.bincount(bin_of_score)
+    is_apart = np.diff(means) > _ROUNDING * np.abs(means[1:])
+    return np.concatenate([[0], is_apart.cumsum()])[bin_of_score]
 
 
 def _log_odds_of_positions(shares: np.ndarray) -> np.ndarray:

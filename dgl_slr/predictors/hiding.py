@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from dgl_slr.evaluation.mirrors import Mirror, leaders_of
 from dgl_slr.graph.links import Links
 from dgl_slr.graph.occurrences import keep_occurrences, occurrences
 from dgl_slr.graph.sampling import induced
@@ -53,25 +54,51 @@ def taken_pairs(links: Links, hidden: np.ndarray) -> Links:
     return (links if links.count is None else links[np.empty(0, np.int64)]).plus(hidden)
 
 
-def random_trials(data: Data, count: int, avoided: np.ndarray, rng: np.random.Generator) -> list[Trial]:
+def random_trials(
+    data: Data, count: int, avoided: np.ndarray, mirrors: list[Mirror], rng: np.random.Generator
+) -> list[Trial]:
     """Up to `count` trials, each of which hides another random tenth of the links, but none of the ids `avoided`.
 
-    If there are too few other links for that, they are divided among fewer and smaller trials.
+    If there are too few other links for that, they are divided among fewer and smaller trials. A hidden triple may
+    take its mirrors with it, and those may be among the avoided links.
     """
     links = data.links
     link = occurrences(links).link
-    size = min(max(round(HIDDEN_SHARE * len(link)), 1), len(link) - _FEWEST_KEPT)
+    leader = _leaders(links, link, mirrors, rng)
+    is_leader = leader == np.arange(len(link))
+    num_leaders = int(is_leader.sum())
+    size = min(max(round(HIDDEN_SHARE * num_leaders), 1), num_leaders - _FEWEST_KEPT)
     if size < 1:
         return []
-    # A graph of a handful of links has none to spare, and too few for a model to learn by heart.
-    allowed = np.flatnonzero(~np.isin(link, avoided if len(avoided) < len(links) else []))
+    allowed = np.flatnonzero(is_leader & ~np.isin(link, avoided))
+    if not len(allowed):
+        # A graph of a handful of links has none to spare, and too few for a model to learn by heart.
+        allowed = np.flatnonzero(is_leader)
     chosen = rng.permutation(allowed)[: count * size]
-    parts = np.array_split(chosen, math.ceil(len(chosen) / size))
     nodes = np.arange(links.num_nodes)
-    return [
-        Trial(Data(without_occurrences(links, ids), data.features), links.tuples[pd.unique(link[ids])], nodes)
-        for ids in parts
-    ]
+    trials = []
+    for part in np.array_split(chosen, math.ceil(len(chosen) / size)):
+        followers = np.flatnonzero(~is_leader & np.isin(leader, part))
+        ids = np.concatenate([part, followers])
+        remaining = Data(without_occurrences(links, ids), data.features)
+        trials.append(Trial(remaining, links.tuples[pd.unique(link[ids])], nodes))
+    return trials
+
+
+def _leaders(links: Links, link: np.ndarray, mirrors: list[Mirror], rng: np.random.Generator) -> np.ndarray:
+    """For each occurrence, given the id of its `link`, the one that it is hidden with. Usually that is itself.
+
+    If a tenth of a relation's triples had gone missing one by one, a tenth of the rest would lack their mirror. As far
+    as fewer do, it is whole facts that are missing, so that share of the facts are hidden whole.
+    """
+    own = np.arange(len(link))
+    if not mirrors:
+        return own
+    leader = leaders_of(links, link, mirrors)
+    is_alone = pd.Series(np.bincount(leader)[leader] == 1)
+    share_alone = is_alone.groupby(links.triples[link, 2]).transform("mean").to_numpy()
+    is_hidden_whole = rng.random(len(link)) >= share_alone / HIDDEN_SHARE
+    return np.where(is_hidden_whole[leader], leader, own)
 
 
 def latest_links(links: Links) -> tuple[np.ndarray, np.ndarray] | None:
