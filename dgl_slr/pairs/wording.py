@@ -6,13 +6,13 @@ from collections.abc import Mapping
 
 from dgl_slr.pairs.blocks import BLOCKS
 
-_MANY_LINKS = "They have many links"
+_MANY_LINKS = "They are well connected"
 _COMMON_NEIGHBORS = "They have neighbours in common"
 _THREE_STEPS = "Paths of three steps join them"
 _LONGER_PATHS = "Longer paths join them"
 _ALIKE = "Nodes like one of them are linked to the other"
 _COMMUNITY = "They belong to the same community"
-_OFTEN = {"common": "They are often linked to their common neighbours", "": "They are very active"}
+_OFTEN = {"common": "They are often linked to their common neighbours", "": "They are active"}
 _LATELY = {"common": "Their links to common neighbours are recent", "": "They were active recently"}
 
 # For each block, a statement that is truer the higher its columns are. Where the columns say different things, a
