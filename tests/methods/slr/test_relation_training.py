@@ -52,14 +52,34 @@ def test_rivals_are_drawn_as_often_as_the_loss_assumes(directed):
     view = targets.View(links, net, links.is_new)
     for end in (0, 1):
         questions = targets.Questions(np.tile(links.triples[0], (3000, 1)), np.full(3000, end))
-        rivals = view._rival_nodes(questions, np.random.default_rng(0))
-        candidates = questions.triples[:12].copy()
-        candidates[:, 1 - end] = np.arange(12)
+        contests = view._contests(questions, np.random.default_rng(0))
+        candidates = questions.triples[:24].copy()
+        candidates[:, 1 - end] = np.arange(24) // 2
+        candidates[:, 2] = np.arange(24) % 2
         read = net._read(net.encode(view.arcs), torch.from_numpy(candidates))
-        expected = view._expected_draws(targets.Questions(candidates, questions.given_end[:12]), read)
+        expected = view._expected_draws(targets.Questions(candidates, questions.given_end[:24]), read).numpy()
+        of_nodes, of_relations, of_both = (
+            (contest[:, 1:, None] == candidates).all(axis=3).sum(axis=1).mean(axis=0) for contest in contests
+        )
         is_new = links.is_new(candidates)
-        found = np.bincount(rivals[rivals >= 0], minlength=12) / 3000
-        assert found[is_new] == pytest.approx(expected.numpy()[is_new], rel=0.06)
+        has_relation = is_new & (candidates[:, 2] == links.triples[0, 2])
+        has_ends = (candidates[:, :2] == links.triples[0, :2]).all(axis=1)
+        assert of_nodes[has_relation] == pytest.approx(expected[has_relation, 0], rel=0.06)
+        assert of_relations[has_ends] == pytest.approx(targets._RELATIONS * expected[has_ends, 1], rel=0.06)
+        assert of_both[is_new] == pytest.approx(expected[is_new, 2] / targets._REUSED_STRIDE, rel=0.15)
+
+
+def test_the_best_triples_of_the_whole_graph_suit_their_ends():
+    """A buyer and an item that are linked both ways look like a strong pair in any relation and direction."""
+    rng = np.random.default_rng(0)
+    group = np.arange(150) // 10
+    buyers, items = np.nonzero(rng.random((150, 150)) < np.where(group[:, None] == group, 0.6, 0.003))
+    buys = pd.DataFrame({"source": buyers, "target": items + 150, "relation": "buys"})
+    sold_to = pd.DataFrame({"source": items + 150, "target": buyers, "relation": "sold_to"})
+    split = slr.split_links(network(pd.concat([buys, sold_to])), val=0, test=0.1)
+    top = fit(split.train, steps=None).recommend(k=100)
+    assert ((top["source"] < 150) == (top["relation"] == "buys")).all()
+    assert ((top["source"] < 150) != (top["target"] < 150)).all()
 
 
 def test_validation_triples_are_never_targets_and_no_view_shows_its_own():

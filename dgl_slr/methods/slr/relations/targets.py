@@ -2,7 +2,8 @@
 
 A hidden triple is asked twice: for its target given its source, and for its source given its target. Each time it
 must also beat other relations between the same two nodes. All of these compare one score, so that score ranks in
-either direction and tells the relations apart.
+either direction and tells the relations apart. A few rivals change both the node and the relation. Without them
+nothing would lower a triple that suits neither of its ends, and such triples could lead the list of the whole graph.
 
 Rivals are drawn where mistakes are likely. Subtracting the log of each candidate's chance to be drawn leaves a
 softmax that stands for one over all candidates.
@@ -26,6 +27,7 @@ _UNIFORM = 8
 _FROM_RELATION = 16  # The ends of other triples of its relation.
 _WALKS = 8  # The ends of random walks, for each length of path.
 _RELATIONS = 8
+_REUSED_STRIDE = 4  # Every fourth node that is drawn uniformly or by a walk is also tried in a drawn relation.
 
 
 class Questions(NamedTuple):
@@ -53,6 +55,24 @@ class Questions(NamedTuple):
         rows = slice(number * total // count, (number + 1) * total // count)
         return Questions(self.triples[rows], self.given_end[rows])
 
+    def with_rivals(self, *, nodes: np.ndarray | None = None, relations: np.ndarray | None = None) -> np.ndarray:
+        """Each triple, and after it copies with these nodes [n, rivals] at the open end, these relations, or both."""
+        num_rivals = max(given.shape[1] for given in (nodes, relations) if given is not None)
+        candidates = self.triples[:, None].repeat(1 + num_rivals, axis=1)
+        if nodes is not None:
+            candidates[np.arange(len(candidates)), 1:, 1 - self.given_end] = nodes
+        if relations is not None:
+            candidates[:, 1:, 2] = relations
+        return candidates
+
+
+class Losses(NamedTuple):
+    """Each question's losses [n], by what its rivals change of the true triple."""
+
+    node: Tensor
+    relation: Tensor
+    both: Tensor
+
 
 class View:
     """The graph without some hidden triples, prepared for drawing rivals and for the network."""
@@ -68,69 +88,68 @@ class View:
         chances = np.sqrt(self._relation_size) + 1
         self._relation_chance = chances / chances.sum()
 
-    def losses(
-        self, net: RelationNet, encoded: States, questions: Questions, rng: np.random.Generator
-    ) -> tuple[Tensor, Tensor]:
-        """Each question's loss [n] for finding the node, and that for telling the relation. Rivals are drawn now."""
+    def losses(self, net: RelationNet, encoded: States, questions: Questions, rng: np.random.Generator) -> Losses:
+        """The losses of some questions, against rivals that are drawn now."""
         arcs = self.arcs
-        shape = (len(questions.triples), _RELATIONS)
-        relations = rng.choice(len(self._relation_chance), shape, p=self._relation_chance)
-        candidates, is_valid = self._candidates(questions, self._rival_nodes(questions, rng), relations)
+        contests = self._contests(questions, rng)
+        widths = [contest.shape[1] for contest in contests]
+        candidates = np.concatenate(contests, axis=1)
+        is_true = (candidates == questions.triples[:, None]).all(axis=2)
+
+        # A rival counts unless it is a link too, or cannot be one.
+        is_valid = candidates.min(axis=2) >= 0
+        is_valid[is_valid] = self._is_new(candidates[is_valid])
+        is_valid[:, np.cumsum([0, *widths[:-1]])] = True
         rows, columns = np.nonzero(is_valid)
         valid = Questions(candidates[rows, columns], questions.given_end[rows])
         read = net._read(encoded, arcs.tensor(valid.triples))
 
-        first_relation_column = is_valid.shape[1] - _RELATIONS - 1
-        as_relation = arcs.tensor(self._relation_chance[valid.triples[:, 2]].astype(np.float32))
-        is_rival_node = arcs.tensor(columns < first_relation_column)
-        expected = torch.where(is_rival_node, self._expected_draws(valid, read), as_relation)
+        contest_of_column = np.arange(len(contests)).repeat(widths)
+        expected = self._expected_draws(valid, read).gather(1, arcs.tensor(contest_of_column[columns, None]))[:, 0]
         logits = read.scores.new_full(is_valid.shape, -torch.inf)
         logits[arcs.tensor(rows), arcs.tensor(columns)] = read.scores - expected.log()
-        is_true = arcs.tensor((candidates == candidates[:, :1]).all(axis=2))
-        of_nodes = slice(first_relation_column)
-        of_relations = slice(first_relation_column, None)
-        among_nodes = _softmax_loss(logits[:, of_nodes], is_true[:, of_nodes])
-        among_relations = _softmax_loss(logits[:, of_relations], is_true[:, of_relations])
-        return among_nodes, among_relations
+        return Losses(*map(_softmax_loss, logits.split(widths, dim=1), arcs.tensor(is_true).split(widths, dim=1)))
+
+    def _contests(self, questions: Questions, rng: np.random.Generator) -> list[np.ndarray]:
+        """For each of the `Losses`, the triples [n, 1 + rivals, 3] that compete. The true one comes first."""
+        count = len(questions.triples)
+        uniform = rng.integers(self.arcs.links.num_nodes, size=(count, _UNIFORM))
+        for_any_relation = np.concatenate([uniform, *self._walk(questions.given, rng)], axis=1)
+        nodes = np.concatenate([for_any_relation, self._ends_of_relation(questions, rng)], axis=1)
+        reused_nodes = for_any_relation[:, ::_REUSED_STRIDE]
+
+        def relations(number: int) -> np.ndarray:
+            return rng.choice(len(self._relation_chance), (count, number), p=self._relation_chance)
+
+        return [
+            questions.with_rivals(nodes=nodes),
+            questions.with_rivals(relations=relations(_RELATIONS)),
+            questions.with_rivals(nodes=reused_nodes, relations=relations(reused_nodes.shape[1])),
+        ]
 
     def _expected_draws(self, candidates: Questions, read: Read) -> Tensor:
-        """How often `_rival_nodes` is expected to give each candidate's open end."""
+        """How often each of the three `_contests` is expected to draw each candidate [n, 3], up to a factor."""
         arcs = self.arcs
-        size = np.maximum(self._relation_size[candidates.triples[:, 2]], 1)
+        relation = candidates.triples[:, 2]
+        degree = arcs.degree[arcs.tensor(candidates.given)].clamp(min=1)
+        for_any_relation = _UNIFORM / arcs.links.num_nodes + _WALKS * read.walks / degree
+
+        size = np.maximum(self._relation_size[relation], 1)
         num_ends = arcs.tensor(size if arcs.has_direction else 2 * size)
         open_fan = read.fan_sizes.gather(1, arcs.tensor(1 - candidates.given_end[:, None]))[:, 0]
-        degree = arcs.degree[arcs.tensor(candidates.given)].clamp(min=1)
-        return _UNIFORM / arcs.links.num_nodes + _FROM_RELATION * open_fan / num_ends + _WALKS * read.walks / degree
+        of_node = for_any_relation + _FROM_RELATION * open_fan / num_ends
 
-    def _candidates(
-        self, questions: Questions, nodes: np.ndarray, relations: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each question's triples [n, candidates, 3], and which of them count.
+        of_relation = arcs.tensor(self._relation_chance[relation].astype(np.float32))
+        return torch.stack([of_node, of_relation, for_any_relation * of_relation], dim=1)
 
-        They are the true one, those with each rival node, the true one again, and those with each rival relation. A
-        rival counts unless it is a link too, or cannot be one.
-        """
+    def _ends_of_relation(self, questions: Questions, rng: np.random.Generator) -> np.ndarray:
+        """Nodes [n, rivals] that stand at each question's open end in its relation, or -1 if the view has none."""
         triples, given_end = questions
-        num_nodes = nodes.shape[1]
-        candidates = triples[:, None].repeat(num_nodes + relations.shape[1] + 2, axis=1)
-        candidates[np.arange(len(triples)), 1 : num_nodes + 1, 1 - given_end] = nodes
-        candidates[:, num_nodes + 2 :, 2] = relations
-        is_valid = candidates.min(axis=2) >= 0
-        is_valid[is_valid] = self._is_new(candidates[is_valid])
-        is_valid[:, [0, num_nodes + 1]] = True
-        return candidates, is_valid
-
-    def _rival_nodes(self, questions: Questions, rng: np.random.Generator) -> np.ndarray:
-        """Nodes [n, rivals] for each question's open end, and -1 where a draw gives none."""
-        triples, given_end = questions
-        uniform = rng.integers(self.arcs.links.num_nodes, size=(len(triples), _UNIFORM))
-
         size = self._relation_size[triples[:, 2:]]
         stop = self._relation_size.cumsum()[triples[:, 2:]]
         drawn = stop - 1 - rng.integers(np.maximum(size, 1), size=(len(triples), _FROM_RELATION))
         open_end = 1 - given_end[:, None] if self.arcs.has_direction else rng.integers(2, size=drawn.shape)
-        from_relation = np.where(size > 0, self._ends_by_relation[drawn, open_end], -1)
-        return np.concatenate([uniform, from_relation, *self._walk(questions.given, rng)], axis=1)
+        return np.where(size > 0, self._ends_by_relation[drawn, open_end], -1)
 
     def _walk(self, sources: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
         """The nodes [n, walks] after each step of random walks. One that takes a pruned turn is at -1 from then on."""

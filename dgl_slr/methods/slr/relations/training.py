@@ -27,6 +27,7 @@ from dgl_slr.predictors.checkpoint import Checkpoint
 _PEAK_RATE = 0.01
 _WEIGHT_DECAY = 0.05
 _RELATION_WEIGHT = 0.3  # What telling the relation counts for in the loss, beside finding the node.
+_BOTH_WEIGHT = 0.03  # The same for finding the two together.
 _MOST_VALIDATION_TRIPLES = 1000  # Of each view for validation.
 
 
@@ -77,9 +78,9 @@ class _Loss(nn.Module):
         each relation's true share. Resampled questions have the rates in them already.
         """
         encoded = self.net.encode(view.arcs, x=self._features)
-        among_nodes, among_relations = view.losses(self.net, encoded, questions, rng)
+        parts = view.losses(self.net, encoded, questions, rng)
         rates = view.arcs.tensor(self._rates[questions.triples[:, 2]].astype(np.float32))
-        losses = rates * among_nodes + _RELATION_WEIGHT * among_relations
+        losses = rates * parts.node + _RELATION_WEIGHT * parts.relation + _BOTH_WEIGHT * parts.both
         return (losses / rates).mean() if is_resampled else losses.mean()
 
     def forward(self, batch: int) -> Tensor:
