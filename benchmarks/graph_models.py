@@ -113,10 +113,13 @@ class GIN(nn.Module):
         The width of the node and edge states.
     depth : int, default 6
         The number of layers.
+    bfloat16 : bool, default False
+        Whether the layers multiply in 16 bits on a CPU. That halves a wide model's time on some processors.
     """
 
-    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6) -> None:
+    def __init__(self, encoding_feats: int, *, width: int = WIDTH, depth: int = 6, bfloat16: bool = False) -> None:
         super().__init__()
+        self.bfloat16 = bfloat16
 
         def block(in_feats: int = width) -> nn.Sequential:
             return nn.Sequential(nn.Linear(in_feats, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(inplace=True))
@@ -142,7 +145,8 @@ class GIN(nn.Module):
         if "PE" in batch.edges:
             edges = edges + self.encoding(batch.edges["PE"])
         for layer in self.layers:
-            node_change, edge_change = layer(batch.graph, nodes, edges)
+            with torch.autocast("cpu", enabled=self.bfloat16):
+                node_change, edge_change = layer(batch.graph, nodes, edges)
             nodes = nodes + node_change
             edges = edges + edge_change
         return self.head(_sum_over_nodes(batch, nodes) / _TYPICAL_NODES)

@@ -6,7 +6,7 @@ Prints the test MAE of the final weights, with a 95% interval over the seeds.
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,23 +21,14 @@ from dgl_slr.comparison.tables import mean_and_interval
 
 K = 8  # The number of eigenvectors.
 WALK_STEPS = 20
+ENCODINGS = {
+    "gatv2": graph_models.TABLE_1,
+    "gin": ("walks and resistance", "none"),
+    "large-gin": ("walks and resistance",),
+}
+EPOCHS = {"gatv2": 100, "gin": 60, "large-gin": 120}
 LARGE_WIDTH = 128
 LARGE_DEPTH = 9  # With this width, that gives about 500,000 parameters.
-
-
-class Recipe(NamedTuple):
-    """The encodings that a model is tried with, and how it trains."""
-
-    encodings: tuple[str, ...]
-    epochs: int
-    batch_size: int
-
-
-RECIPES = {
-    "gatv2": Recipe(graph_models.TABLE_1, epochs=150, batch_size=128),
-    "gin": Recipe(("walks and resistance", "none"), epochs=60, batch_size=64),
-    "large-gin": Recipe(("walks and resistance",), epochs=200, batch_size=128),
-}
 
 
 def mean_absolute_error(outputs: Tensor, labels: Tensor) -> Tensor:
@@ -80,7 +71,7 @@ def run(model: str, encodings: str, epochs: int, seed: int, device: torch.device
     if model == "gatv2":
         net = graph_models.GATv2(K, out_feats=1)
     elif model == "large-gin":
-        net = graph_models.GIN(WALK_STEPS + 1, width=LARGE_WIDTH, depth=LARGE_DEPTH)
+        net = graph_models.GIN(WALK_STEPS + 1, width=LARGE_WIDTH, depth=LARGE_DEPTH, bfloat16=True)
     else:
         net = graph_models.GIN(encoding_feats=0 if encodings == "none" else WALK_STEPS + 1)
     net.to(device)
@@ -91,7 +82,7 @@ def run(model: str, encodings: str, epochs: int, seed: int, device: torch.device
         loss=mean_absolute_error,
         metric=mean_absolute_error,
         epochs=epochs,
-        batch_size=RECIPES[model].batch_size,
+        batch_size=64,
         seed=seed,
         frozen_share=0.15,
     )
@@ -99,15 +90,14 @@ def run(model: str, encodings: str, epochs: int, seed: int, device: torch.device
 
 def main() -> None:
     parser = common.parser(__doc__, "zinc", resumable=True, with_device=True)
-    parser.add_argument("model", choices=RECIPES)
+    parser.add_argument("model", choices=ENCODINGS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int)
     options = parser.parse_args()
-    recipe = RECIPES[options.model]
-    epochs = options.epochs or recipe.epochs
+    epochs = options.epochs or EPOCHS[options.model]
     jobs = [
         {"model": options.model, "encodings": encodings, "epochs": epochs, "seed": seed}
-        for encodings in recipe.encodings
+        for encodings in ENCODINGS[options.model]
         for seed in range(options.seeds)
     ]
     output = common.variant(options.output, options.model.replace("-", "_"))
