@@ -1,6 +1,6 @@
 """The progress of one fit, kept in a folder so that it can go on after an interruption.
 
-The files stay until the model is saved. Each starts with a checksum of the rest, so that a damaged one is never used.
+The files stay until the model is saved. Each ends with a checksum of the rest, so that a damaged one is never used.
 """
 
 from __future__ import annotations
@@ -75,13 +75,13 @@ class Checkpoint:
         if not path.exists():
             return None
         with open(path, "rb") as file:
-            expected = file.read(_CHECKSUM_BYTES)
             checksum = _new_checksum(path)
-            for block in iter(lambda: file.read(_READ_BYTES), b""):
-                checksum.update(block)
-            if checksum.digest() != expected:
+            content_bytes = path.stat().st_size - _CHECKSUM_BYTES
+            for start in range(0, content_bytes, _READ_BYTES):
+                checksum.update(file.read(min(_READ_BYTES, content_bytes - start)))
+            if checksum.digest() != file.read():
                 raise InputError(f"{path} is damaged; delete it, and that part of the fit is done again")
-            file.seek(_CHECKSUM_BYTES)
+            file.seek(0)
             return torch.load(file, map_location=device, weights_only=True)
 
     def save(self, name: str, content: Callable[[], Any]) -> None:
@@ -90,7 +90,6 @@ class Checkpoint:
             return
         path = _file_of(self._folder, self._job, name)
         with replacing(path) as file:
-            file.seek(_CHECKSUM_BYTES)
             writer = _SummingWriter(file, _new_checksum(path))
             try:
                 torch.save(content(), writer)  # type: ignore[arg-type]
@@ -99,7 +98,7 @@ class Checkpoint:
                 if isinstance(error.__context__, OSError):
                     raise error.__context__ from None
                 raise
-            file.seek(0)
+            # torch 2.3 can read an archive that other bytes follow, but not one that they precede.
             file.write(writer.checksum.digest())
 
     def mark_finished(self) -> None:
