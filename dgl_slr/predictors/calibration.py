@@ -253,6 +253,10 @@ def _trial_scores(model: Predictor, trial: Trial, pairs: np.ndarray, is_hidden: 
         return model._score(whole_data, pairs, show=model.progress)
     judge = _fit_copy(model, trial) if _needs_a_copy(model) else model
     scores = score_in_chunks(judge._new_scorer(trial.data), trial.data.links, pairs, show=model.progress, shared=False)
+    if judge is model and trial.data.links.kind.relational:
+        # This network was trained on thinned graphs, so its scale holds. Matching would tie the hidden links to the
+        # few triples around the facts that are really missing, and make those of other relations look likely.
+        return scores
     own_scores = model._score(whole_data, renumbered(pairs[~is_hidden], trial.nodes), show=model.progress)
     return _match_scale(scores, source=scores[~is_hidden], target=own_scores)
 
