@@ -216,7 +216,7 @@ def _shortlisted_pairs(links: Links, features: np.ndarray | None, budget: int, r
     shuffled = rng.permutation(links.num_nodes)
     sources = np.sort(shuffled[sizes[shuffled].cumsum() <= budget])
     pairs = Shortlist(links, np.ones(links.num_nodes, bool), features).pairs(sources, sizes[sources])
-    return links.oriented(pairs[~pd.Index(links.keys(pairs)).duplicated()])
+    return links.oriented(links.distinct(pairs))
 
 
 def _shortlisted_triples(

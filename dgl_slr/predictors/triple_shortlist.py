@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
 from dgl_slr.graph.links import Links
@@ -81,7 +80,7 @@ class TripleShortlist:
         suits_both = self._usual_source_roles[sources].multiply(self._usual_target_roles[targets])
         proposed = (self._source_roles[sources] + self._target_roles[targets] + suits_both).tocoo()
         triples = with_relation(pairs[proposed.row], self._relations[proposed.col])
-        return triples[self.links.is_new(triples) & ~pd.Index(self.links.keys(triples)).duplicated()]
+        return self.links.distinct(triples[self.links.is_new(triples)])
 
     def _triples_per_pair(self, nodes: np.ndarray) -> np.ndarray:
         num_roles = np.diff(self._source_roles.indptr)[nodes] + self._mean_target_roles
